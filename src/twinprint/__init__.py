@@ -1,0 +1,1 @@
+"""Find edited copies of pictures and videos."""

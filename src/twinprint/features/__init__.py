@@ -1,0 +1,1 @@
+"""Descriptors, hashes and keypoints: arrays in, arrays out."""

@@ -1,0 +1,85 @@
+"""Decoded media as the rest of the package sees it: upright, opaque, 8-bit sRGB, in seconds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.records import Kind
+
+Pixels = NDArray[np.uint8]
+"""Shape (height, width, 3) for RGB, or (height, width) for grey."""
+Size = tuple[int, int]
+"""Width, then height."""
+Progress = Callable[[float, float | None], None]
+"""Told the work done so far and, where it is known, the total."""
+
+
+def fit_area(size: Size, area: int) -> Size:
+    """`size` reduced to about `area` pixels in the same shape, and never enlarged."""
+    scale = min(1.0, (area / (size[0] * size[1])) ** 0.5)
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+class Picture(ABC):
+    """A page of a still, or a frame of a video. Pixels are converted only when asked for."""
+
+    size: Size
+    """As a viewer shows it, at full resolution."""
+
+    @abstractmethod
+    def rgb(self, size: Size | None = None) -> Pixels:
+        """The picture resampled to exactly `size`, averaging over areas when it shrinks."""
+
+    @abstractmethod
+    def grey(self, size: Size | None = None) -> Pixels:
+        """As `rgb`, in full-range luma."""
+
+
+class Media(ABC):
+    """An open still or video. It can be read more than once."""
+
+    kind: ClassVar[Kind]
+    size: Size
+    """Of the first page or frame."""
+    warnings: list[str]
+    """Sentences for the user about what was read."""
+    partial: bool
+    """Whether reading has so far met a cut or damage, and gone on with what decodes."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Still(Media):
+    kind = "image"
+
+    @abstractmethod
+    def pages(self) -> Iterator[Picture]:
+        """Every page; most stills have one. A page is valid until the next is taken."""
+
+
+class Video(Media):
+    kind = "video"
+    duration: float | None
+    """From the header, if it says; exact once the frames have been read to the end."""
+
+    @abstractmethod
+    def frames(
+        self, rate: float | None = None, *, rough: bool = False, start: float = 0.0
+    ) -> Iterator[tuple[float, Picture]]:
+        """Frames in order, each with the time at which a player first shows it.
+
+        Without a `rate`, every frame once. With one, item `n` is the frame on screen at
+        `start + n / rate`, so a frame that stays on screen is repeated as the same object.
+        `rough` lets the decoder trade fine detail for speed and skip frames that no other
+        depends on, if a neighbour within half a step can stand in. Frames stay valid.
+        """

@@ -1,0 +1,71 @@
+"""What every method provides, and what a catalogue provides to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.media import Media
+from twinprint.records import Finding, Kind
+
+Fetch = Callable[[int], bytes | None]
+"""Gives the fingerprint with an id, or None if it has been removed."""
+
+
+class Index(Protocol):
+    """A search structure in memory. It is filled from keys, and grows between searches."""
+
+    def add(self, ids: NDArray[np.int64], keys: NDArray[Any]) -> None:
+        """Take a batch of keys; `ids[i]` is the id of the fingerprint that gave `keys[i]`."""
+
+
+IndexT = TypeVar("IndexT", bound=Index)
+
+
+class Method(ABC, Generic[IndexT]):
+    """One way to recognise copies.
+
+    A *fingerprint* is stored data: every later release must read it. Its *keys* are the rows
+    that an index holds. They derive from the fingerprint alone, so they may change freely.
+    A fingerprint's id is a positive 63-bit number that the catalogue derives from its bytes.
+    """
+
+    name: ClassVar[str]
+    """The name that fingerprints are stored under. Variants of a method share it."""
+    version: ClassVar[int]
+    """Of the fingerprint's layout and parameters."""
+    keys_version: ClassVar[int]
+    """Raise it when `keys` changes, and catalogues rebuild their index files."""
+    kinds: ClassVar[frozenset[Kind]]
+    threshold: ClassVar[float]
+    """The lowest score reported by default."""
+
+    @abstractmethod
+    def fingerprint(self, media: Media) -> bytes:
+        """Describe an original. Raises `TooLittleDetail` for blank media."""
+
+    @abstractmethod
+    def keys(self, fingerprint: bytes) -> NDArray[Any]:
+        """A one-dimensional array of one fixed, structured dtype.
+
+        Raises `FormatError` if the bytes are no fingerprint of this method.
+        """
+
+    @abstractmethod
+    def new_index(self) -> IndexT:
+        """An empty index. It needs no training."""
+
+    @abstractmethod
+    def search(self, query: Media, index: IndexT, fetch: Fetch) -> dict[int, Finding]:
+        """Every candidate that was scored, by fingerprint id, whatever its score.
+
+        Raises `TooLittleDetail` for a blank query.
+        """
+
+    def compare(self, fingerprint: bytes, query: Media) -> Finding | None:
+        """Search a catalogue of one."""
+        index, keys = self.new_index(), self.keys(fingerprint)
+        index.add(np.ones(len(keys), np.int64), keys)
+        return self.search(query, index, lambda _: fingerprint).get(1)

@@ -1,0 +1,69 @@
+"""The values that cross module boundaries. Nothing here imports a numeric library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["image", "video"]
+Relation = Literal["same", "part", "altered"]
+Point = tuple[float, float]
+Polygon = tuple[Point, ...]
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A copied stretch of time, in seconds. Each span runs from its lower end to its higher.
+
+    `speed` is seconds of the original for each second of the query, negative for reverse play.
+    A still's side is (0, 0). `speed` is None where either side is a still or nothing moves.
+    """
+
+    query: Span
+    original: Span
+    speed: float | None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The share of each side that the copy spans, from 0 to 1: of its time for a video, of its
+    area for a still."""
+
+    query: float
+    original: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """What a method learnt by comparing a query with one fingerprint.
+
+    Polygons in the query are in its upright pixels, measured from the top left corner of the
+    picture. Polygons in the original are in shares of its width and height.
+    """
+
+    score: float
+    """From 0 to 1; higher is surer."""
+    raw: float
+    """The method's own figure, such as a distance."""
+    relation: Relation | None = None
+    mirrored: bool = False
+    region: Polygon | None = None
+    """The corners of the copied part in the query."""
+    original_region: Polygon | None = None
+    """The same corners, in the same order, in the original."""
+    changes: tuple[Polygon, ...] = ()
+    """The parts of the region that were covered or changed, in the query."""
+    segments: tuple[Segment, ...] = ()
+    coverage: Coverage | None = None
+    pages: tuple[int, int] | None = None
+    """The page of the query and of the original, from 1, where either has several."""
+    evidence: Mapping[str, float] = field(default_factory=dict)
+    """Named figures behind the score. They are for people to read, and may change."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match(Finding):
+    """A finding at or above the threshold, with the original that it names."""
+
+    original: str
+    method: str

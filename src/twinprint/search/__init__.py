@@ -1,0 +1,1 @@
+"""Indexes, and alignment in space and time."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from twinprint.errors import UsageError
 from twinprint.media import Media
 from twinprint.records import Finding, Kind
 
@@ -63,6 +64,13 @@ class Method(ABC, Generic[IndexT]):
 
         Raises `TooLittleDetail` for a blank query.
         """
+
+    def search_fingerprint(self, query: bytes, index: IndexT, fetch: Fetch) -> dict[int, Finding]:
+        """As `search`, for a query known only by its fingerprint. Not every method can.
+
+        Raises `FormatError` if the bytes are no fingerprint of this method.
+        """
+        raise UsageError(f"The method {self.name} needs the query itself, not its fingerprint.")
 
     def compare(self, fingerprint: bytes, query: Media) -> Finding | None:
         """Search a catalogue of one."""

@@ -1,0 +1,71 @@
+"""The `twinprint` command: every module in `commands` adds its `COMMANDS`."""
+
+import io
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from twinprint.cli import commands, output, status
+from twinprint.errors import TwinprintError
+
+
+class _Program(click.Group):
+    """Turns every failure into one line and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            output.note("Interrupted.")
+            ctx.exit(status.INTERRUPTED)
+        except BrokenPipeError:
+            _drop_unwritten_output()
+            ctx.exit(status.PIPE_CLOSED)
+        except Exception as error:
+            if os.environ.get("TWINPRINT_DEBUG"):
+                raise
+            output.error(_explain(error))
+            _drop_unwritten_output()
+            ctx.exit(status.ERROR)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, TwinprintError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return (
+        f"Unexpected {type(error).__name__}: {error}. "
+        "Set TWINPRINT_DEBUG=1 to get a traceback for a bug report."
+    )
+
+
+def _drop_unwritten_output() -> None:
+    """Keep Python from failing again at exit, when it flushes a closed pipe or a full disk."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="twinprint", prog_name="twinprint")
+def main() -> None:
+    """Find edited copies of your pictures and videos.
+
+    Register originals with `add`. Then `find` says which of them a file copies, where and when.
+    """
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    for _command in import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
+        main.add_command(_command)

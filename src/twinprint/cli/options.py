@@ -1,0 +1,55 @@
+"""Arguments and options that several commands share."""
+
+import click
+
+from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
+from twinprint.workers import TIME_LIMIT
+
+_METHODS = ", ".join(METHOD_NAMES)
+
+PATH = click.Path(readable=False)
+"""Unchecked, so that a bad file is reported with the rest of its batch."""
+
+paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+catalogue = click.option(
+    "--catalogue",
+    "location",
+    metavar="LOCATION",
+    envvar="TWINPRINT_CATALOGUE",
+    show_envvar=True,
+    help="The catalogue's folder. Default: in your data folder.",
+)
+method = click.option(
+    "--method",
+    metavar="NAME",
+    default=DEFAULT_METHOD,
+    show_default=True,
+    help=f"One of {_METHODS}.",
+)
+methods = click.option(
+    "--method",
+    "methods",
+    metavar="NAME",
+    multiple=True,
+    default=[DEFAULT_METHOD],
+    show_default=True,
+    help=f"One of {_METHODS}. May be given several times.",
+)
+threshold = click.option(
+    "--threshold",
+    metavar="X",
+    type=click.FloatRange(0, 1),
+    help="The lowest score reported; 0 reports every candidate. Default: the method's own.",
+)
+jobs = click.option(
+    "--jobs", metavar="N", type=click.IntRange(1), help="Worker processes. Default: every core."
+)
+time_limit = click.option(
+    "--time-limit",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    default=TIME_LIMIT,
+    show_default=True,
+    help="Give up on a file that makes no progress for this long.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")

@@ -1,0 +1,78 @@
+"""Results go to stdout and everything else to stderr. Users' text stays text in both."""
+
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+# Controls, line breaks, overrides of the writing direction, and undecodable bytes.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNDECODABLE = range(0xDC80, 0xDD00)
+
+
+def escape(text: str) -> str:
+    r"""`text` on one line and unable to steer a terminal: a newline becomes \n, a stray byte \xff."""
+
+    def spell(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        return f"\\x{code & 0xFF:02x}" if code in _UNDECODABLE else ascii(found[0])[1:-1]
+
+    return _UNSAFE.sub(spell, text)
+
+
+def line(text: str = "") -> None:
+    """Print one line of results."""
+    print(escape(text), flush=True)
+
+
+def json_line(record: Mapping[str, Any]) -> None:
+    print(json.dumps(record, allow_nan=False), flush=True)
+
+
+def note(text: str) -> None:
+    print(escape(text), file=sys.stderr, flush=True)
+
+
+def warning(text: str) -> None:
+    note(f"Warning: {text}")
+
+
+def error(text: str) -> None:
+    note(f"Error: {text}")
+
+
+def row(cells: Sequence[str], widths: Sequence[int]) -> None:
+    """Print one row of a table whose widths are known. Nothing is cut short or wrapped."""
+    padded = (
+        cell + " " * (width - _width(cell))
+        for cell, width in zip(map(escape, cells), widths, strict=True)
+    )
+    line("  ".join(padded).rstrip(" "))
+
+
+def table(rows: Sequence[Sequence[str]], *, indent: int = 0) -> None:
+    """Print rows in aligned columns. Any heading is the first row."""
+    rows = [[" " * indent + first, *rest] for first, *rest in rows]
+    widths = [max(_width(escape(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for cells in rows:
+        row(cells, widths)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def clock(seconds: float) -> str:
+    """As a player shows it, to a tenth of a second: 1:02.5, or 1:00:02.5."""
+    minutes, tenths = divmod(round(max(seconds, 0) * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (letter for letter in text if not unicodedata.combining(letter))
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in spacing)

@@ -1,0 +1,100 @@
+"""The worker's side: run one function after another until the parent goes."""
+
+import ctypes
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from queue import SimpleQueue
+from typing import IO
+
+from twinprint.errors import TwinprintError
+from twinprint.workers import channel
+
+_SIGNAL_INTERVAL = 0.1
+"""Seconds between signs of life; more frequent ones are dropped."""
+_PR_SET_PDEATHSIG = 1
+"""From linux/prctl.h."""
+
+
+class _Replies:
+    """The pipe to the parent. A task may give signs of life from any thread."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe = pipe
+        self._lock = threading.Lock()
+        self._last_signal = 0.0
+
+    def send(self, message: bytes) -> None:
+        with self._lock:
+            channel.send(self._pipe, message)
+
+    def signal(self, progress: tuple[float, float | None] | None) -> None:
+        now = time.monotonic()
+        if now - self._last_signal >= _SIGNAL_INTERVAL:
+            self._last_signal = now
+            self.send(pickle.dumps(("alive", progress)))
+
+
+_replies: _Replies | None = None
+
+
+def report(done: float, total: float | None) -> None:
+    """Tell the caller how far this task is, and restart its time limit."""
+    if _replies:
+        _replies.signal((done, total))
+
+
+def alive() -> None:
+    """Restart this task's time limit. Like `report`, it does nothing outside a worker."""
+    if _replies:
+        _replies.signal(None)
+
+
+def serve() -> None:
+    global _replies
+    if sys.platform == "linux":
+        # This works even while native code hangs with the interpreter's lock held.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    incoming, outgoing = _take_pipes()
+    outgoing.write(channel.GREETING)
+    outgoing.flush()
+    _replies = _Replies(outgoing)
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    while True:
+        _replies.send(_answer(requests.get()))
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes off the standard streams, where libraries print."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    os.close(nowhere)
+    return pipes
+
+
+def _listen(pipe: IO[bytes], requests: SimpleQueue[bytes]) -> None:
+    """Pass requests on. The pipe closes when the parent dies, and so ends a task in mid-run."""
+    try:
+        while True:
+            requests.put(channel.receive(pipe))
+    finally:
+        os._exit(0)
+
+
+def _answer(request: bytes) -> bytes:
+    try:
+        function, arguments = pickle.loads(request)
+        return pickle.dumps(("result", function(*arguments)), pickle.HIGHEST_PROTOCOL)
+    except TwinprintError as error:
+        return pickle.dumps(("error", error))
+    except Exception as error:
+        # As text, because unpickling a library's exception would import that library.
+        summary = " ".join(f"{type(error).__name__}: {error}".split())
+        return pickle.dumps(("failure", (summary, traceback.format_exc())))

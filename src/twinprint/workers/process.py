@@ -1,0 +1,126 @@
+"""The parent's handle on one worker process."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, cast
+
+from twinprint.errors import TwinprintError
+from twinprint.workers import channel
+
+Progress = Callable[[float, float | None], None]
+
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; from twinprint.workers import child; child.serve()"
+)
+_ONE_THREAD = dict.fromkeys(
+    (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "OPENCV_FOR_THREADS_NUM",
+    ),
+    "1",
+)
+
+
+class WorkerError(TwinprintError):
+    """A worker crashed, or its task raised something unexpected; a note holds the traceback."""
+
+
+class WorkerTimeout(WorkerError):
+    """A worker gave no sign of life within the time limit."""
+
+
+class Worker:
+    """A fresh interpreter, which never imports the caller's `__main__`.
+
+    On Linux it dies with the thread that made it, so that thread must outlive its work.
+    """
+
+    def __init__(self) -> None:
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=os.environ | _ONE_THREAD,
+                # Ctrl-C reaches the parent alone, which decides what to stop.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        except OSError as error:
+            raise WorkerError(f"A worker process cannot start: {error.strerror}.") from error
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self._replies = cast(IO[bytes], self._process.stdout)
+        self._greeted = False
+        self._killed = False
+        self.silence = 0.0
+        """Seconds since the last sign of life. The pool's watchdog counts them."""
+
+    @property
+    def usable(self) -> bool:
+        return not self._killed and self._process.poll() is None
+
+    def run(self, request: bytes, progress: Progress | None) -> Any:
+        """Have the worker call a pickled function, and return or raise as that does."""
+        self.silence = 0.0
+        try:
+            tag, value = self._exchange(request, progress)
+        except BaseException:
+            self.kill()
+            raise
+        if tag == "error":
+            raise value
+        if tag == "failure":
+            summary, traceback = value
+            error = WorkerError(f"The worker met an unexpected {summary.rstrip('.')}.")
+            error.add_note(traceback)
+            raise error
+        return value
+
+    def kill(self) -> None:
+        self._killed = True
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._replies.close()
+        with suppress(OSError):
+            self._requests.close()
+
+    def _exchange(self, request: bytes, progress: Progress | None) -> tuple[str, Any]:
+        if not self._greeted:
+            self._await_greeting()
+        with suppress(OSError):  # A dead worker shows below, as the end of its replies.
+            channel.send(self._requests, request)
+        while True:
+            try:
+                tag, value = pickle.loads(channel.receive(self._replies))
+            except EOFError:
+                raise WorkerError(f"The worker crashed ({self._cause_of_death()}).") from None
+            self.silence = 0.0
+            if tag != "alive":
+                return tag, value
+            if value and progress:
+                progress(*value)
+
+    def _await_greeting(self) -> None:
+        last_words = ""
+        for line in self._replies:
+            if line.endswith(channel.GREETING):
+                self._greeted = True
+                return
+            last_words = line.decode(errors="replace").strip()
+        raise WorkerError(f"A worker process cannot start: {last_words or self._cause_of_death()}.")
+
+    def _cause_of_death(self) -> str:
+        status = self._process.wait()
+        return f"exit status {status}" if status >= 0 else str(signal.strsignal(-status)).lower()

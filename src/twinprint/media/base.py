@@ -37,6 +37,13 @@ class Picture(ABC):
     def grey(self, size: Size | None = None) -> Pixels:
         """As `rgb`, in full-range luma."""
 
+    def other_ground(self) -> "Picture | None":
+        """The picture flattened on the other of white and black, or None if it is opaque.
+
+        A picture with transparency lies on white, unless it would all but vanish there.
+        """
+        return None
+
 
 class Media(ABC):
     """An open still or video. It can be read more than once."""

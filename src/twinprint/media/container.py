@@ -1,0 +1,175 @@
+"""One pass over a video file's packets, on the clock that a player shows."""
+
+from collections.abc import Callable, Iterator
+from typing import IO, Any, NoReturn
+
+import av
+from av.stream import Disposition
+
+from twinprint.errors import MediaError, NotMediaError
+from twinprint.media.files import Cursor
+from twinprint.media.limits import MAX_FRAME_PIXELS, check_pixels
+
+# Demuxers of self-contained files. Playlists, scripts and image sequences name other files.
+_DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,rm,nut,ivf,h264,hevc,wtv"
+_OPTIONS = {"format_whitelist": f"{_DEMUXERS},yuv4mpegpipe", "protocol_whitelist": "none"}
+DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"}
+# These store no time of display, only the order of decoding.
+_UNTIMED = {"avi", "h264", "hevc"}
+_INDEXED = {"mov", "matroska"}
+# FFmpeg's `dts_delta_threshold`: in a broadcast stream, a longer step is a new clock.
+_JUMP_SECONDS = 10
+# Ours: how far packets may be out of order, or a header's duration be out.
+_SLACK_SECONDS = 1
+
+
+def _refuse_to_open(*_: object) -> NoReturn:
+    raise MediaError("The video refers to another file, which is never opened.")
+
+
+class Container:
+    """Raises `av.FFmpegError` if the file is in no accepted format."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._cursor = Cursor(file)
+        self._input = av.open(
+            self._cursor,
+            "r",
+            options=DECODER_OPTIONS,
+            container_options=_OPTIONS,
+            metadata_errors="replace",
+            io_open=_refuse_to_open,
+        )
+        try:
+            self.stream = _main_stream(self._input)
+        except MediaError:
+            self.close()
+            raise
+        self._format = self._input.format.name.partition(",")[0]
+        self.timed = self._format not in _UNTIMED
+        """Whether packets carry their time of display."""
+        self.broadcast = bool(self._input.format.flags & av.format.Flags.ts_discont.value)
+        """Whether the stream may start anywhere, and its clock may jump."""
+        self.unit = float(self.stream.time_base or 1 / av.time_base)
+        self.origin = (self._input.start_time or 0) / av.time_base
+        self.frame_length = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
+        self.damaged = False
+        self._reach = 0.0
+
+    def close(self) -> None:
+        self._input.close()
+
+    @property
+    def duration(self) -> float | None:
+        """What the header says, in seconds."""
+        if self.stream.duration and self.stream.duration > 0:
+            lead = (self.stream.start_time or 0) * self.unit - self.origin
+            return self.stream.duration * self.unit + max(0, lead)
+        whole = (self._input.duration or 0) / av.time_base
+        # Matroska gives the time of the end, not the length.
+        whole -= self.origin if self._format == "matroska" else 0
+        return whole if whole > 0 else None
+
+    def seconds(self, timestamp: int) -> float:
+        return timestamp * self.unit - self.origin
+
+    def packets(self, start: float, alive: Callable[[], None]) -> Iterator["av.Packet[Any]"]:
+        """The video's packets from a keyframe at or before `start`, with jumps in time closed."""
+        if start > _SLACK_SECONDS and self._format in _INDEXED:
+            self._input.seek(int((self.origin + start - _SLACK_SECONDS) * av.time_base))
+        packets = self._close_jumps(self._demux(alive))
+        if start > 0 and self.timed:
+            yield from self._wind_on(packets, start)
+        yield from packets
+
+    def _demux(self, alive: Callable[[], None]) -> Iterator["av.Packet[Any]"]:
+        packets = self._input.demux()
+        while True:
+            alive()
+            try:
+                packet = next(packets)
+            except StopIteration:
+                self.damaged |= self._ends_early()
+                return
+            except (av.FFmpegError, OSError):
+                self.damaged = True
+                return
+            if (stamp := _decoding_stamp(packet)) is not None and packet.time_base:
+                end = (stamp + (packet.duration or 0)) * float(packet.time_base)
+                self._reach = max(self._reach, end)
+            if packet.size and packet.stream_index == self.stream.index:
+                yield packet
+
+    def _ends_early(self) -> bool:
+        """Whether the header promised more than was there."""
+        if self._format == "mov":
+            index = self.stream.index_entries
+            return len(index) > 0 and index[-1].pos + index[-1].size > self._cursor.length
+        if self._format == "avi":
+            return self._reach < (self.stream.frames - 1) * self.unit - self.frame_length
+        promised = 0 if self.broadcast else (self._input.duration or 0) / av.time_base
+        return self._reach < promised - _SLACK_SECONDS - 3 * self.frame_length
+
+    def _close_jumps(self, packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
+        shift, last, end = 0, None, self.duration
+        for packet in packets:
+            if (stamp := _decoding_stamp(packet)) is not None:
+                if last is not None and self._is_jump(last, stamp + shift, end):
+                    shift = last + round(self.frame_length / self.unit) - stamp
+                last = stamp + shift
+            if shift:
+                packet.pts = None if packet.pts is None else packet.pts + shift
+                packet.dts = None if packet.dts is None else packet.dts + shift
+            yield packet
+
+    def _is_jump(self, last: int, stamp: int, end: float | None) -> bool:
+        step = (stamp - last) * self.unit
+        if self.broadcast:
+            return not 0 <= step <= _JUMP_SECONDS
+        if step > _JUMP_SECONDS:
+            # A frame may be held for long, but not past the end of the video.
+            return end is not None and self.seconds(stamp) > end + _JUMP_SECONDS
+        return step < -_SLACK_SECONDS - 16 * self.frame_length
+
+    def _wind_on(self, packets: Iterator["av.Packet[Any]"], start: float) -> list["av.Packet[Any]"]:
+        """Read up to `start` without decoding, and return the packets since the last keyframe."""
+        held: list[av.Packet[Any]] = []
+        size = 0
+        for packet in packets:
+            reached = packet.pts is None or self.seconds(packet.pts) > start
+            if packet.is_keyframe and not reached:
+                held, size = [], 0
+            held.append(packet)
+            size += packet.size
+            if reached or size > 64 * 1024**2:
+                break
+        return held
+
+
+def _decoding_stamp(packet: "av.Packet[Any]") -> int | None:
+    return packet.pts if packet.dts is None else packet.dts
+
+
+def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
+    """The stream that a player shows: never a cover picture or a track of thumbnails."""
+    extras = Disposition.attached_pic | Disposition.timed_thumbnails
+    streams = [stream for stream in container.streams.video if not stream.disposition & extras]
+    if not streams:
+        sound = "sound only, with " if container.streams.audio else ""
+        raise NotMediaError(f"The file holds {sound}no video.")
+    streams = [stream for stream in streams if stream.codec_context is not None]
+    if not streams:
+        raise MediaError("The video is in a codec that is not read.")
+
+    def rank(stream: av.VideoStream) -> tuple[bool, bool, bool, int]:
+        return (
+            stream.frames != 1,
+            stream.codec_context.name not in {"mjpeg", "png", "bmp"},
+            bool(stream.disposition & Disposition.default),
+            stream.width * stream.height,
+        )
+
+    stream = max(streams, key=rank)
+    if stream.width and stream.height:
+        check_pixels((stream.width, stream.height), MAX_FRAME_PIXELS)
+    return stream

@@ -1,0 +1,80 @@
+"""The way in. Each decoder is imported when a file first needs it."""
+
+import io
+import os
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.errors import MediaError, NotMediaError, UsageError
+from twinprint.media import files, limits, signatures
+from twinprint.media.base import Progress, Still, Video
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Source: TypeAlias = Union[str, os.PathLike[str], bytes, IO[bytes], "Image", NDArray[Any]]
+"""A path, a file's bytes, a binary file object, a Pillow image, or an RGB or grey array."""
+
+
+def open_media(source: Source, *, progress: Progress | None = None) -> Still | Video:
+    """Open a picture or video, telling its format by content.
+
+    `progress` is told the seconds read, several times a second, while a video decodes.
+    Raises `MediaError`, here or when pixels are asked for. Its message gives the cause and
+    leaves the file's name to the caller.
+    """
+    file: IO[bytes]
+    if isinstance(source, str | os.PathLike):
+        file = files.open_path(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        file = io.BytesIO(source)
+    elif hasattr(source, "read"):
+        file = files.borrow(source)  # type: ignore[arg-type]
+    else:
+        return _open_pixels(source)
+    try:
+        return _open_file(file, progress)
+    except BaseException as error:
+        file.close()
+        if isinstance(error, OSError):
+            raise MediaError(files.describe_failure(error)) from error
+        raise
+
+
+def _open_file(file: IO[bytes], progress: Progress | None) -> Still | Video:
+    length = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    head = file.read(signatures.HEAD_LENGTH)
+    if not head:
+        raise NotMediaError(signatures.describe_other(head))
+    if name := signatures.still_format(head):
+        from twinprint.media.stills import open_picture_file
+
+        limits.check_bytes(length, limits.MAX_STILL_BYTES)
+        return open_picture_file(file, name, progress)
+
+    from twinprint.media.video import FileVideo
+
+    limits.check_bytes(length, limits.MAX_VIDEO_BYTES)
+    return FileVideo(file, head, progress)
+
+
+def _open_pixels(source: object) -> Still:
+    from PIL import Image
+
+    from twinprint.media.bitmap import Bitmap
+    from twinprint.media.memory import ArrayStill, PictureStill, to_8_bits
+
+    if isinstance(source, np.ndarray):
+        pixels = to_8_bits(source)
+        if pixels.shape[2:] in {(), (3,)}:
+            return ArrayStill(pixels)
+        source = Image.fromarray(pixels)
+    if not isinstance(source, Image.Image):
+        raise UsageError(
+            "Give a path, bytes, a binary file, a Pillow image or an array, "
+            f"not {type(source).__name__}."
+        )
+    return PictureStill(Bitmap(source))

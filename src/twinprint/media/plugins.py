@@ -1,0 +1,59 @@
+"""Pillow's readers, for the formats that we accept and no others."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import IO
+
+from PIL import Image
+
+from twinprint.errors import LimitError, MediaError, TwinprintError
+
+# A reader is called directly, not through `Image.open`. That leaves Pillow's process-wide list
+# of formats and limit on pixels as the host program set them, and reads a phone's JPEG with
+# further pictures inside (MPO) as one still.
+_READERS = {
+    "JPEG": "PIL.JpegImagePlugin:JpegImageFile",
+    "PNG": "PIL.PngImagePlugin:PngImageFile",
+    "GIF": "PIL.GifImagePlugin:GifImageFile",
+    "WebP": "PIL.WebPImagePlugin:WebPImageFile",
+    "TIFF": "PIL.TiffImagePlugin:TiffImageFile",
+    "AVIF": "PIL.AvifImagePlugin:AvifImageFile",
+    "HEIF": "pi_heif.as_plugin:HeifImageFile",
+    "BMP": "PIL.BmpImagePlugin:BmpImageFile",
+    "JPEG 2000": "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile",
+    "PSD": "PIL.PsdImagePlugin:PsdImageFile",
+    "ICO": "PIL.IcoImagePlugin:IcoImageFile",
+    "Netpbm": "PIL.PpmImagePlugin:PpmImageFile",
+}
+
+
+def read_header(file: IO[bytes], name: str) -> Image.Image:
+    """The picture in `file`, in the format called `name`, with its pixels still to be decoded."""
+    module, _, attribute = _READERS[name].partition(":")
+    reader = getattr(import_module(module), attribute)
+    with decoding():
+        file.seek(0)
+        return reader(file)
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Turn whatever a reader raises on a bad file into a `MediaError`, and drop its warnings."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except TwinprintError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise LimitError("The picture has more pixels than the limit for its format.") from error
+    except MemoryError as error:
+        raise LimitError("There is not enough memory to decode the picture.") from error
+    except Exception as error:
+        detail = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        if "truncated" in detail.lower():
+            raise MediaError("The picture is cut off: the file ends too early.") from error
+        raise MediaError(
+            f"The picture is cut off, damaged or of a kind that is not read ({detail[:120]})."
+        ) from error

@@ -1,0 +1,45 @@
+"""Conversion to sRGB through a picture's colour profile."""
+
+import io
+from functools import lru_cache
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from twinprint.media.base import Pixels
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
+
+# The many profiles that call themselves sRGB differ from each other by up to this many levels.
+_SAME_AS_SRGB = 2
+
+
+def to_srgb(pixels: Pixels, mode: str, profile: bytes | None) -> Pixels:
+    """Pixels in mode L, RGB or CMYK as sRGB or grey. A profile that is unusable is ignored."""
+    transform = _transform(profile, mode) if profile else None
+    if transform is None and mode != "CMYK":
+        return pixels
+    image = Image.frombytes(mode, (pixels.shape[1], pixels.shape[0]), pixels.tobytes())
+    return np.array(transform.apply(image) if transform else image.convert("RGB"))
+
+
+@lru_cache(maxsize=16)
+def _transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
+    from PIL import ImageCms
+
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        return None
+    return None if mode != "CMYK" and _changes_nothing(transform, mode) else transform
+
+
+def _changes_nothing(transform: "ImageCmsTransform", mode: str) -> bool:
+    colours = np.array([list(product(range(0, 256, 51), repeat=3))], np.uint8)
+    probe = Image.fromarray(colours).convert(mode)
+    change = np.array(transform.apply(probe), int) - np.array(probe.convert("RGB"))
+    return bool(np.abs(change).max() <= _SAME_AS_SRGB)

@@ -1,0 +1,75 @@
+"""Finding the files in folders."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinprint.media.files import NOT_A_FILE, describe_failure
+
+_STILLS = "jpg jpeg jpe jfif png apng gif webp avif heic heif hif tif tiff bmp jp2 jxl psd ico"
+_NETPBM = "pbm pgm ppm pnm"
+_RAW = "dng cr2 cr3 nef nrw arw raf orf rw2 pef srw"
+_VIDEOS = "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob flv wmv ogv mxf dv"
+MEDIA_EXTENSIONS = frozenset(f".{end}" for end in f"{_STILLS} {_NETPBM} {_RAW} {_VIDEOS}".split())
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    """As it was given, or below a folder that was."""
+    error: str | None
+    """Why it cannot be read, where that is plain without opening it."""
+    required: bool
+    """Whether failing to read it is an error. If not, it is only counted as skipped."""
+
+
+def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Entry]:
+    """Every file among `paths` and below them, in order of name, once however many names it has.
+
+    Symbolic links met in folders are followed last, so that a file goes by its real name.
+    """
+    seen: set[int | str] = set()
+    links: deque[Path] = deque()
+    for path in paths:
+        if os.fspath(path):
+            yield from _descend(Path(path), True, seen, links)
+        else:
+            # Path would take it for the current folder.
+            yield Entry(Path('""'), "The name is empty.", True)
+    while links:
+        yield from _descend(links.popleft(), False, seen, links)
+
+
+def _descend(top: Path, named: bool, seen: set[int | str], links: deque[Path]) -> Iterator[Entry]:
+    pending = [top]
+    while pending:
+        path = pending.pop()
+        required = (named and path is top) or _has_media_name(path)
+        try:
+            status = path.stat() if path is top else path.lstat()
+            if stat.S_ISLNK(status.st_mode):
+                links.append(path)
+                continue
+            # Some network and removable file systems number no files.
+            identity = (
+                status.st_dev << 128 | status.st_ino if status.st_ino else str(path.resolve())
+            )
+            if identity in seen:
+                continue
+            seen.add(identity)
+            if stat.S_ISDIR(status.st_mode):
+                required = True
+                pending += sorted(path.iterdir(), key=lambda child: child.name, reverse=True)
+                continue
+            problem = None if stat.S_ISREG(status.st_mode) else NOT_A_FILE
+        except (OSError, ValueError) as error:
+            problem = describe_failure(error)
+        yield Entry(path, problem, required)
+
+
+def _has_media_name(path: Path) -> bool:
+    # On other systems' disks, macOS keeps the attributes of IMG.jpg in ._IMG.jpg.
+    return path.suffix.lower() in MEDIA_EXTENSIONS and not path.name.startswith("._")

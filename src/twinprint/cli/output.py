@@ -13,7 +13,7 @@ _UNDECODABLE = range(0xDC80, 0xDD00)
 
 
 def escape(text: str) -> str:
-    r"""`text` on one line and unable to steer a terminal: a newline becomes \n, a stray byte \xff."""
+    r"""`text` on one line, unable to steer a terminal: a newline is \n, a stray byte \xff."""
 
     def spell(found: re.Match[str]) -> str:
         code = ord(found[0])

@@ -1,0 +1,49 @@
+"""Run the tests, after installing whatever they need. Arguments go to pytest.
+
+python scripts/test.py -k catalogue
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import environment
+
+# Programs that tests start, each with the Debian package that holds it. A program is a name on
+# PATH or an absolute path.
+SYSTEM_PACKAGES = {
+    "ffmpeg": "ffmpeg",
+    "git": "git",
+}
+
+
+def install_system_packages():
+    missing = [package for name, package in SYSTEM_PACKAGES.items() if not shutil.which(name)]
+    if not missing:
+        return
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        print(f"Some tests will skip until you install: {' '.join(missing)}.", file=sys.stderr)
+        return
+    unattended = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    for step in (["update"], ["install", "--yes", "--no-install-recommends", *missing]):
+        if subprocess.call(["apt-get", "-qq", *step], env=unattended):
+            environment.fail(f"apt-get could not install {' '.join(missing)}.")
+
+
+def install_python_packages():
+    import tomllib  # Not at the top: on an older Python, `environment` must explain first.
+
+    settings = tomllib.loads(environment.PYPROJECT.read_text(encoding="utf-8"))
+    extras = ",".join(settings["project"].get("optional-dependencies", ()))
+    groups = settings["dependency-groups"]
+    environment.install("test", ["--editable", f".[{extras}]" if extras else ".", *groups["test"]])
+    environment.install("peer", groups["peers"], optional=True)
+
+
+install_system_packages()
+install_python_packages()
+os.chdir(environment.ROOT)
+# There is already a process for each core.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+environment.become("pytest", ["--numprocesses=auto", "--dist=worksteal", *sys.argv[1:]])

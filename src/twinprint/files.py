@@ -1,0 +1,53 @@
+"""Files that only their owner can read, and that appear whole or not at all."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+_PREFIX, _SUFFIX = ".twinprint-", ".tmp"
+_STALE_AFTER = 600
+"""Seconds without a write after which a temporary file's writer is taken for dead."""
+
+
+@contextmanager
+def write_privately(path: Path, *, overwrite: bool) -> Iterator[IO[bytes]]:
+    """A file that becomes `path` if the block ends well. Raises `FileExistsError` if it may not."""
+    descriptor, name = tempfile.mkstemp(_SUFFIX, _PREFIX, path.parent)
+    temporary = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        if overwrite:
+            temporary.replace(path)
+        else:
+            _link(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def is_temporary(name: str) -> bool:
+    return name.startswith(_PREFIX) and name.endswith(_SUFFIX)
+
+
+def remove_stale_temporaries(folder: Path) -> None:
+    """Delete what killed writers left behind, where that is allowed."""
+    for path in folder.glob(f"{_PREFIX}*{_SUFFIX}"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _STALE_AFTER:
+                path.unlink()
+
+
+def _link(source: Path, path: Path) -> None:
+    try:
+        os.link(source, path)
+    except OSError:
+        # Either the name is taken, or this file system (exFAT, some shares) has no links.
+        if os.path.lexists(path):
+            raise FileExistsError(path) from None
+        source.rename(path)

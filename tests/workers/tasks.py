@@ -1,0 +1,34 @@
+"""Functions for workers to run."""
+
+import os
+import signal
+import time
+
+from twinprint.errors import MediaError
+from twinprint.workers import report
+
+
+def misbehave(how):
+    if how == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    elif how == "hang":
+        time.sleep(600)
+    elif how == "refuse":
+        raise MediaError("No good.")
+    elif how == "bug":
+        raise KeyError("oops")
+    elif how == "chatter":
+        os.write(1, b"noise from a library\n")
+    return how
+
+
+def plod(steps):
+    for step in range(steps):
+        report(step, steps)
+        time.sleep(0.15)
+    return steps
+
+
+def announce_and_hang(path):
+    path.write_text(f"{os.getpid()}\n")
+    time.sleep(600)

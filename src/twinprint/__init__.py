@@ -1,1 +1,42 @@
 """Find edited copies of pictures and videos."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from twinprint.errors import (
+    CatalogueError,
+    FormatError,
+    LimitError,
+    MediaError,
+    TwinprintError,
+    UsageError,
+)
+from twinprint.records import Coverage, Match, Segment
+
+if TYPE_CHECKING:
+    from twinprint.catalogue import Addition, Catalogue, Result, Summary, compare, compare_result
+
+__all__ = [
+    "Addition",
+    "Catalogue",
+    "CatalogueError",
+    "Coverage",
+    "FormatError",
+    "LimitError",
+    "Match",
+    "MediaError",
+    "Result",
+    "Segment",
+    "Summary",
+    "TwinprintError",
+    "UsageError",
+    "compare",
+    "compare_result",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The catalogue needs NumPy, which `twinprint --help` should not wait for."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("twinprint.catalogue"), name)

@@ -43,6 +43,13 @@ def error(text: str) -> None:
     note(f"Error: {text}")
 
 
+def about_file(name: str, failure: Exception | None, warnings: Sequence[str]) -> None:
+    for text in warnings:
+        warning(f"{name}: {text}")
+    if failure:
+        error(f"{name}: {failure}")
+
+
 def row(cells: Sequence[str], widths: Sequence[int]) -> None:
     """Print one row of a table whose widths are known. Nothing is cut short or wrapped."""
     padded = (

@@ -3,14 +3,16 @@
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from twinprint.cli import output
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
+
+T = TypeVar("T")
 
 _LOG_INTERVAL = 15.0
 """Seconds between lines where stderr is no terminal."""
@@ -51,6 +53,12 @@ class ProgressBar:
                 self._first_seen.pop(name, None)
                 if name in self._file_bars:
                     self._display.remove_task(self._file_bars.pop(name))
+
+    def track(self, items: Iterable[T], name: Callable[[T], str]) -> Iterator[T]:
+        """Pass `items` on, advancing for each."""
+        for item in items:
+            self.advance(name(item))
+            yield item
 
     def within(self, name: str, done: float, total: float | None) -> None:
         """Show how far one file is. Any thread may call it."""

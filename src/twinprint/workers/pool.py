@@ -84,7 +84,8 @@ class Pool:
 
     def map(self, function: Callable[[Item], T], items: Iterable[Item]) -> Generator[T, None, None]:
         """`function(item)` for each item, in order. The first error ends it; see `in_order`."""
-        for _, future in self.in_order((None, self.submit(function, item)) for item in items):
+        work: Iterable[tuple[None, Any]] = ((None, self.submit(function, item)) for item in items)
+        for _, future in self.in_order(work):
             yield future.result()
 
     def in_order(

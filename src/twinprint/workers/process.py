@@ -27,6 +27,8 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# By default glibc hands each large array back to the system, and page faults fetch it again.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
 
 class WorkerError(TwinprintError):
@@ -50,7 +52,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                env=os.environ | _ONE_THREAD,
+                env=_KEEP_MEMORY | os.environ | _ONE_THREAD,
                 # Ctrl-C reaches the parent alone, which decides what to stop.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -1,0 +1,7 @@
+"""Registering originals and finding their copies: the Python API."""
+
+from twinprint.catalogue.catalogue import Catalogue
+from twinprint.catalogue.comparing import compare, compare_result
+from twinprint.catalogue.results import Addition, Result, Summary
+
+__all__ = ["Addition", "Catalogue", "Result", "Summary", "compare", "compare_result"]

@@ -1,0 +1,289 @@
+"""The catalogue: a store of originals, and the workers that read media for it."""
+
+import os
+import time
+import weakref
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, nullcontext
+from typing import Any, Self
+
+from twinprint.catalogue import searching
+from twinprint.catalogue.adding import Adding
+from twinprint.catalogue.handle import Handle, repair_index, traits_of
+from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
+from twinprint.catalogue.searching import Question, require_method
+from twinprint.catalogue.sources import (
+    Item,
+    Sources,
+    absolute,
+    digest_of,
+    is_one,
+    is_path,
+    item_of,
+    items_of,
+    outcome,
+)
+from twinprint.errors import UsageError
+from twinprint.media import Source
+from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
+from twinprint.records import Match
+from twinprint.store import Info, NotCopy, Original, open_store
+from twinprint.store.base import damage_report
+from twinprint.workers import TIME_LIMIT, Pool
+
+Name = str | os.PathLike[str]
+
+_PAGE = 1000
+
+
+class Catalogue:
+    """Registered originals, at `location`, TWINPRINT_CATALOGUE or in the user's data folder.
+
+    Threads may share one, and it sees what other processes commit. Media is read by up to `jobs`
+    worker processes, which give up on a file after `time_limit` seconds without progress; or by
+    a `pool` that is lent to it.
+    """
+
+    def __init__(
+        self,
+        location: Name | None = None,
+        *,
+        jobs: int | None = None,
+        time_limit: float | None = TIME_LIMIT,
+        pool: Pool | None = None,
+    ) -> None:
+        self.store = open_store(location)
+        self.pool = pool or Pool(jobs, time_limit=time_limit)
+        self.handle = Handle(self.store.location)
+        self._time_limit = time_limit
+        # Workers first: the last connection to close tidies the database's log away.
+        closers = [self.store.close] if pool else [self.pool.close, self.store.close]
+        self._close = weakref.finalize(self, lambda: [close() for close in closers])
+
+    def add(
+        self,
+        sources: Sources,
+        *,
+        methods: str | Iterable[str] = DEFAULT_METHOD,
+        name: str | None = None,
+        label: str | None = None,
+        force: bool = False,
+        jobs: int | None = None,
+        progress: FileProgress | None = None,
+    ) -> Summary:
+        """Register originals, and create the catalogue if need be.
+
+        A single file that cannot be read raises. In a folder or a list, it is logged and noted in
+        the summary, and the rest is done. See `add_each` for the options.
+        """
+        summary = Summary()
+        for addition in self.add_each(
+            sources, methods=methods, name=name, label=label, force=force, jobs=jobs,
+            progress=progress,
+        ):  # fmt: skip
+            summary.counts[addition.status] += 1
+            log_warnings(addition.name, addition.warnings)
+            if addition.error:
+                if is_one(sources):
+                    raise about(addition.name, addition.error)
+                log_warnings(addition.name, (str(addition.error),))
+                summary.failures.append(addition)
+        return summary
+
+    def add_each(
+        self,
+        sources: Sources,
+        *,
+        methods: str | Iterable[str] = DEFAULT_METHOD,
+        name: str | None = None,
+        label: str | None = None,
+        force: bool = False,
+        jobs: int | None = None,
+        progress: FileProgress | None = None,
+    ) -> Generator[Addition, None, None]:
+        """Register originals as this is iterated, yielding each once it is committed.
+
+        An original is called by its absolute path, or by `name`, which suits a single source
+        only and is required if that is no path. `force` reads unchanged files again.
+        """
+        wanted = (methods,) if isinstance(methods, str) else tuple(methods)
+        for method in wanted or ("",):
+            require_method(method)
+        if name is not None and not (name and is_one(sources)):
+            raise UsageError("A name must not be empty, and can be given to a single file only.")
+        self.store.create()
+        workers = (
+            nullcontext(self.pool) if jobs is None else Pool(jobs, time_limit=self._time_limit)
+        )
+        with workers as pool:
+            yield from Adding(
+                store=self.store,
+                handle=self.handle,
+                pool=pool,
+                methods=pool.call(traits_of, self.handle, wanted),
+                name=name,
+                label=label,
+                force=force,
+                progress=progress,
+            ).run(items_of(sources, self.store.folder))
+
+    def find(
+        self, source: Source, *, method: str = DEFAULT_METHOD, threshold: float | None = None
+    ) -> list[Match]:
+        """The originals that `source` copies, best first. Warnings are logged."""
+        return self.find_result(source, method=method, threshold=threshold).checked()
+
+    def find_result(
+        self,
+        source: Source,
+        *,
+        method: str = DEFAULT_METHOD,
+        threshold: float | None = None,
+        progress: FileProgress | None = None,
+    ) -> Result:
+        """As `find`, with the file's error and warnings in the result."""
+        [result] = self._find([item_of(source)], self._question(method, threshold), progress)
+        return result
+
+    def find_each(
+        self,
+        sources: Sources,
+        *,
+        method: str = DEFAULT_METHOD,
+        threshold: float | None = None,
+        progress: FileProgress | None = None,
+    ) -> Generator[Result, None, None]:
+        """A result for each file, in order, streamed. A bad file does not stop the rest."""
+        question = self._question(method, threshold)
+        return self._find(items_of(sources, self.store.folder), question, progress)
+
+    def find_fingerprint(
+        self, fingerprint: bytes, *, method: str, threshold: float | None = None
+    ) -> Result:
+        """Search with a hash in place of media. Raises `FormatError` if it is malformed."""
+        question = self._question(method, threshold)
+        return self.pool.call(searching.find_fingerprint, self.handle, question, fingerprint)
+
+    def original(self, name: Name) -> Original | None:
+        """The original of this name, or else at this path."""
+        name = os.fspath(name)
+        return self.store.original(name) or self.store.original(absolute(name))
+
+    def originals(self, folder: Name | None = None) -> Iterator[Original]:
+        """Every original, or those registered from below `folder`, in order of name."""
+        prefix = "" if folder is None else absolute(folder).rstrip(os.sep) + os.sep
+        after = None
+        while page := self.store.originals(prefix=prefix, after=after, limit=_PAGE):
+            yield from page
+            after = page[-1].name
+
+    def missing(self, folder: Name | None = None) -> Iterator[Original]:
+        """Those of `originals` whose file has gone. They are searched like any other."""
+        return filter(Original.is_missing, self.originals(folder))
+
+    def fingerprints(self, method: str) -> Iterator[tuple[Original, bytes]]:
+        """Every original that the method has described, with its fingerprint."""
+        self._question(method, None)
+        for original in self.originals():
+            found = self.store.fingerprint(original.name, _stored_as(method))
+            if found and found.data is not None:
+                yield original, found.data
+
+    def remove(self, names: Name | Iterable[Name]) -> int:
+        """Forget originals, all or none, and count them. Their files are not touched."""
+        given: Any = [names] if is_path(names) else names
+        found = {self._require(name).name for name in given}
+        self.store.remove(found)
+        return len(found)
+
+    def set_label(self, name: Name, label: str | None) -> None:
+        self.store.set_label(self._require(name).name, label)
+
+    def mark_not_copy(self, a: Source | Original, b: Source | Original) -> None:
+        """Record that neither content copies the other. `find` then never pairs them."""
+        self.store.add_not_copy(NotCopy(_pair(a, b), time.time()))
+
+    def unmark_not_copy(self, a: Source | Original, b: Source | Original) -> bool:
+        """Withdraw that verdict. False if there was none."""
+        return self.store.remove_not_copy(_pair(a, b))
+
+    def info(self) -> Info:
+        return self.store.info()
+
+    def check(self) -> list[str]:
+        """Read everything and mend the index files. Gives a sentence for each other fault."""
+        if problems := self.store.problems():
+            return problems
+        for method in self.store.holdings():
+            if method not in METHOD_NAMES:
+                problems.append(f"This release has no method {method}; upgrade twinprint.")
+                continue
+            unreadable = self.pool.call(repair_index, self.handle, method)
+            problems += [damage_report(name, method) for name in sorted(unreadable)]
+        return problems
+
+    def close(self) -> None:
+        """Stop the workers. Everything that was added is already stored."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _require(self, name: Name) -> Original:
+        if original := self.original(name):
+            return original
+        raise UsageError(f"The catalogue has no original called {os.fspath(name)}.")
+
+    def _question(self, method: str, threshold: float | None) -> Question:
+        question = Question(method, threshold)
+        held = self.store.holdings()
+        # Answering "no match" would pass for a search.
+        if held and _stored_as(method) not in held:
+            raise UsageError(
+                f"The catalogue has no {_stored_as(method)} fingerprints; use the method "
+                f"{' or '.join(held)}, or add the originals again with this one."
+            )
+        return question
+
+    def _find(
+        self, items: Iterable[Item], question: Question, progress: FileProgress | None
+    ) -> Generator[Result, None, None]:
+        def begin(item: Item) -> Any:
+            return item.error or self.pool.submit(
+                searching.find, self.handle, question, item, progress=item.watcher(progress)
+            )
+
+        with closing(self.pool.in_order((item, begin(item)) for item in items)) as answers:
+            for item, future in answers:
+                answer = outcome(future.result)
+                if isinstance(answer, Result):
+                    yield answer
+                elif item.required:
+                    yield Result(item.name, error=answer)
+                else:
+                    yield Result(item.name, skipped=True)
+
+
+def _stored_as(method: str) -> str:
+    return method.partition(":")[0]
+
+
+def _pair(a: Source | Original, b: Source | Original) -> tuple[str, str]:
+    first, second = sorted(map(_content, (a, b)))
+    if first == second:
+        raise UsageError("These two have equal bytes, so one is a copy of the other.")
+    return first, second
+
+
+def _content(side: Source | Original) -> str:
+    if isinstance(side, Original):
+        if not side.digest:
+            raise UsageError(f"{side.name} came from a hash list, so its content is unknown.")
+        return side.digest
+    item = item_of(side)
+    if item.error:
+        raise item.error
+    return digest_of(item.source)

@@ -1,0 +1,83 @@
+"""How a worker reaches a catalogue, and keeps it open from one file to the next."""
+
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from twinprint.catalogue.index import CatalogueIndex
+from twinprint.errors import CatalogueError, MediaError
+from twinprint.methods import get_method
+from twinprint.records import Kind
+from twinprint.store import Store, open_store
+
+if TYPE_CHECKING:
+    from twinprint.methods.base import Method
+
+method_called = cache(get_method)
+
+
+@dataclass(frozen=True)
+class Handle:
+    location: str
+    opening: str = field(default_factory=lambda: uuid4().hex)
+    """Tells apart catalogues that stand at one location in turn and share a pool."""
+
+    @property
+    def store(self) -> Store:
+        return _store(self)
+
+    def index(self, method: str) -> CatalogueIndex:
+        return _index(self, method)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the calling process needs to know of a method. Importing one there would be slow."""
+
+    name: str
+    version: int
+    kinds: frozenset[Kind]
+
+
+def traits_of(handle: Handle, methods: tuple[str, ...]) -> list[Traits]:
+    """One for each kind of fingerprint; variants of a method share theirs."""
+    found = {method.name: method for method in map(method_called, methods)}
+    for method in found.values():
+        refuse_newer(handle.store, method)
+    return [Traits(m.name, m.version, m.kinds) for m in found.values()]
+
+
+def refuse_newer(store: Store, method: "Method[Any]") -> None:
+    held = store.holdings().get(method.name)
+    if held and held.newest_version > method.version:
+        raise CatalogueError(
+            f"The catalogue holds {method.name} fingerprints of version {held.newest_version}, "
+            f"and this release reads up to {method.version}; upgrade twinprint."
+        )
+
+
+def wrong_kind(method: str, kind: Kind) -> MediaError:
+    return MediaError(f"The method {method} does not take {kind}s; choose another.")
+
+
+def save_new_keys(handle: Handle, method: str) -> None:
+    handle.index(method).save_new()
+
+
+def repair_index(handle: Handle, method: str) -> list[str]:
+    """Bring a method's index files up to date, and name the originals that it cannot read."""
+    refuse_newer(handle.store, method_called(method))
+    index = CatalogueIndex(handle.store, method_called(method))
+    index.reconcile()
+    return [found.name for id_ in index.damaged for found in handle.store.with_fingerprint(id_)]
+
+
+@lru_cache(maxsize=4)
+def _store(handle: Handle) -> Store:
+    return open_store(handle.location)
+
+
+@lru_cache(maxsize=8)
+def _index(handle: Handle, method: str) -> CatalogueIndex:
+    return CatalogueIndex(handle.store, method_called(method))

@@ -1,0 +1,128 @@
+"""What a catalogue tells its caller."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from twinprint.errors import TwinprintError
+from twinprint.records import Kind, Match, Polygon
+
+FileProgress = Callable[[str, float, float | None], None]
+"""Told, on another thread, a long file's name, the seconds read and, if known, its duration."""
+Status = Literal["added", "updated", "moved", "unchanged", "skipped", "failed"]
+
+PARTIAL = "The file is cut off or damaged; only the part that decodes was used."
+
+_log = logging.getLogger("twinprint")
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer for one query."""
+
+    query: str
+    kind: Kind | None = None
+    matches: tuple[Match, ...] = ()
+    """Best first, one for each original."""
+    error: TwinprintError | None = None
+    warnings: tuple[str, ...] = ()
+    partial: bool = False
+    """Whether the query is cut off or damaged, so that only a part of it was searched."""
+    skipped: bool = False
+    """Whether this is a file in a folder that is no picture or video."""
+    size: tuple[int, int] | None = None
+    duration: float | None = None
+    digest: str | None = None
+
+    def checked(self) -> list[Match]:
+        """The matches, after raising any error and logging any warnings."""
+        if self.error:
+            raise about(self.query, self.error)
+        log_warnings(self.query, self.warnings)
+        return list(self.matches)
+
+    def to_json(self) -> dict[str, Any]:
+        """As `find --json` prints it."""
+        return {
+            "query": self.query,
+            "kind": self.kind,
+            "error": self.error and str(self.error),
+            "matches": [match_to_json(match) for match in self.matches],
+            "partial": self.partial,
+            "warnings": list(self.warnings),
+        }
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What became of one file that was offered to `add`."""
+
+    name: str
+    status: Status
+    kind: Kind | None = None
+    error: TwinprintError | None = None
+    warnings: tuple[str, ...] = ()
+    partial: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        """As `add --json` prints it."""
+        return vars(self) | {"error": self.error and str(self.error)}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What became of a whole `add`."""
+
+    counts: Counter[Status] = field(default_factory=Counter)
+    failures: list[Addition] = field(default_factory=list)
+
+
+def match_to_json(match: Match) -> dict[str, Any]:
+    return {
+        "original": match.original,
+        "method": match.method,
+        "score": float(match.score),
+        "raw": float(match.raw),
+        "relation": match.relation,
+        "mirrored": bool(match.mirrored),
+        "region": match.region and _corners(match.region, 1),
+        "original_region": match.original_region and _corners(match.original_region, 4),
+        "changes": [_corners(change, 1) for change in match.changes],
+        "segments": [
+            {
+                "query": [_rounded(time, 3) for time in segment.query],
+                "original": [_rounded(time, 3) for time in segment.original],
+                "speed": segment.speed and _rounded(segment.speed, 3),
+            }
+            for segment in match.segments
+        ],
+        "coverage": match.coverage and _figures(asdict(match.coverage)),
+        "pages": match.pages and [int(page) for page in match.pages],
+        "evidence": _figures(dict(match.evidence)),
+    }
+
+
+def about(name: str, error: TwinprintError) -> TwinprintError:
+    """The same kind of error, naming the file."""
+    named = type(error)(f"{name}: {error}")
+    named.__cause__ = error
+    return named
+
+
+def log_warnings(name: str, warnings: tuple[str, ...]) -> None:
+    for warning in warnings:
+        _log.warning("%r: %s", name, warning)
+
+
+def _rounded(value: float, digits: int) -> float:
+    return round(float(value), digits) + 0.0  # The sum turns -0.0 into 0.0.
+
+
+def _corners(polygon: Polygon, digits: int) -> list[list[float]]:
+    return [[_rounded(value, digits) for value in point] for point in polygon]
+
+
+def _figures(figures: dict[str, float]) -> dict[str, float]:
+    return {name: _rounded(value, 4) for name, value in figures.items()}

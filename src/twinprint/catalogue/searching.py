@@ -1,0 +1,150 @@
+"""The worker's part of `find` and `compare`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from twinprint.catalogue.fingerprinting import blank_warning
+from twinprint.catalogue.handle import Handle, method_called, refuse_newer, wrong_kind
+from twinprint.catalogue.results import Result, about
+from twinprint.catalogue.sources import Item, digest_of, warnings_of
+from twinprint.errors import MediaError, TooLittleDetail, UsageError
+from twinprint.media import Media, Video, open_media
+from twinprint.methods import METHOD_NAMES, get_method
+from twinprint.records import Coverage, Finding, Match, Segment
+from twinprint.store import Original
+from twinprint.workers import alive, report
+
+_DAMAGED = "Some fingerprints are damaged and were not searched; run `twinprint check`."
+_FETCHES_KEPT = 16
+
+
+@dataclass(frozen=True)
+class Question:
+    method: str
+    threshold: float | None
+
+    def __post_init__(self) -> None:
+        require_method(self.method)
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise UsageError(f"The threshold must be from 0 to 1, not {self.threshold}.")
+
+    def matches(self, findings: Iterable[tuple[str, Finding]]) -> tuple[Match, ...]:
+        """Those of the findings, each given with its original's name, that count; best first."""
+        lowest = method_called(self.method).threshold if self.threshold is None else self.threshold
+        matches = (
+            Match(**vars(finding), original=name, method=self.method)
+            for name, finding in findings
+            if finding.score >= lowest
+        )
+        return tuple(sorted(matches, key=lambda m: (-m.score, m.relation != "same", m.original)))
+
+
+def require_method(name: str) -> None:
+    if name not in METHOD_NAMES:
+        get_method(name)  # It raises, with the choices.
+
+
+def find(handle: Handle, question: Question, item: Item) -> Result:
+    store, method = handle.store, method_called(question.method)
+    refuse_newer(store, method)
+    index = handle.index(question.method)
+    notes = []
+    with _open(item, question) as media:
+        digest = digest_of(item.source)
+        try:
+            findings = method.search(media, index.current(), lru_cache(_FETCHES_KEPT)(index.fetch))
+            equals = store.blanks(digest, method.name)
+        except TooLittleDetail as error:
+            findings, equals = {}, store.with_digest(digest)
+            notes.append(blank_warning(error))
+        result = _describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
+    found = _owners(handle, findings) + [(equal, _identical(result)) for equal in equals]
+    ruled_out = {other for pair in store.not_copies(digest) for other in pair.digests} - {digest}
+    kept = {each.name: finding for each, finding in found if each.digest not in ruled_out}
+    return replace(result, matches=question.matches(kept.items()))
+
+
+def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
+    method, index = method_called(question.method), handle.index(question.method)
+    refuse_newer(handle.store, method)
+    findings = method.search_fingerprint(fingerprint, index.current(), index.fetch)
+    matches = question.matches((each.name, found) for each, found in _owners(handle, findings))
+    return Result("<fingerprint>", matches=matches, warnings=(_DAMAGED,) * bool(index.damaged))
+
+
+def compare(question: Question, original: Item, query: Item) -> Result:
+    method = method_called(question.method)
+    fingerprint, finding, notes = None, None, []
+    try:
+        with _open(original, question) as media:
+            try:
+                fingerprint = method.fingerprint(media)
+            except TooLittleDetail as error:
+                notes.append(blank_warning(error))
+            notes = [f"{original.name}: {note}" for note in warnings_of(media) + notes]
+        original_digest = digest_of(original.source)
+    except MediaError as error:
+        raise about(f"The original {original.name}", error) from error
+    alive()
+    with _open(query, question) as media:
+        blank = fingerprint is None
+        try:
+            if fingerprint is not None:
+                finding = method.compare(fingerprint, media)
+        except TooLittleDetail as error:
+            blank = True
+            notes.append(blank_warning(error))
+        result = _describe(query, media, digest_of(query.source), notes)
+    if blank and result.digest == original_digest:
+        finding = _identical(result)
+    return replace(result, matches=question.matches([(original.name, finding)] if finding else []))
+
+
+def _open(item: Item, question: Question) -> Media:
+    if item.error:
+        raise item.error
+    media = open_media(item.source, progress=report)
+    if media.kind not in method_called(question.method).kinds:
+        media.close()
+        raise wrong_kind(question.method, media.kind)
+    return media
+
+
+def _describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:
+    return Result(
+        item.name,
+        media.kind,
+        warnings=tuple(warnings_of(media) + notes),
+        partial=media.partial,
+        size=media.size,
+        duration=media.duration if isinstance(media, Video) else None,
+        digest=digest,
+    )
+
+
+def _owners(handle: Handle, findings: dict[int, Finding]) -> list[tuple[Original, Finding]]:
+    """Originals with equal fingerprints share one id."""
+    return [
+        (original, finding)
+        for id_, finding in findings.items()
+        for original in handle.store.with_fingerprint(id_)
+    ]
+
+
+def _identical(query: Result) -> Finding:
+    """The finding for an original with the very bytes of the query."""
+    size: Any = query.size
+    corners = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
+    span = (0.0, query.duration or 0.0)
+    return Finding(
+        score=1.0,
+        raw=0.0,
+        relation="same",
+        region=tuple((x * size[0], y * size[1]) for x, y in corners),
+        original_region=corners,
+        segments=(Segment(span, span, 1.0),) if query.kind == "video" else (),
+        coverage=Coverage(1.0, 1.0),
+        evidence={"equal_bytes": 1.0},
+    )

@@ -1,0 +1,185 @@
+"""Callers' media, in forms that can be sent to a worker."""
+
+import hashlib
+import os
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from twinprint.catalogue.results import PARTIAL, FileProgress
+from twinprint.errors import CatalogueError, MediaError, TwinprintError, UsageError
+from twinprint.media import Media, Progress, Source, files
+from twinprint.media.walk import MEDIA_EXTENSIONS, walk
+from twinprint.workers import alive
+
+Sources: TypeAlias = Source | Iterable[Source]
+"""One source or several. A path may be a folder."""
+
+T = TypeVar("T")
+
+_CHUNK = 1 << 20
+_LARGEST_MESSAGE = 32 << 20
+"""A longer file object reaches its worker through a temporary file."""
+
+
+@dataclass
+class Item:
+    """One file or picture of a batch."""
+
+    name: str
+    """A path as it was given, or a placeholder such as <bytes>."""
+    source: Any = None
+    path: str | None = None
+    """Absolute, if it is one of the caller's files."""
+    required: bool = True
+    """If not, failing to read it only means that it is no media."""
+    error: TwinprintError | None = None
+
+    def watcher(self, progress: FileProgress | None) -> Progress | None:
+        return partial(progress, self.name) if progress else None
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_one(sources: Any) -> bool:
+    """Whether this is a single file or picture, as against a folder or a collection."""
+    if is_path(sources):
+        return not os.path.isdir(sources)  # noqa: PTH112 (never raises, and "" is no folder)
+    return _is_content(sources)
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """With its symbolic links kept, but for those that a `..` has to climb out of."""
+    whole = Path(path).absolute()
+    if ".." not in whole.parts:
+        return str(whole)
+    after = len(whole.parts) - whole.parts[::-1].index("..")
+    return str(Path(os.path.realpath(Path(*whole.parts[:after])), *whole.parts[after:]))
+
+
+def item_of(source: Any) -> Item:
+    """A single source, which must not be a folder."""
+    if is_path(source):
+        name = os.fsdecode(source)
+        path = absolute(name) if name else name
+        return Item(name, path, path)
+    item = Item(f"<{type(source).__name__}>")
+    try:
+        if hasattr(source, "read"):
+            _take_file(source, item)
+        else:
+            item.source = _portable(source)
+    except MediaError as error:
+        item.error = error
+    except (OSError, ValueError) as error:
+        item.error = MediaError(files.describe_failure(error))
+    return item
+
+
+def items_of(sources: Any, catalogue: Path) -> Iterator[Item]:
+    """Every file and picture of `sources`, streamed, leaving out the catalogue's own files."""
+    remaining = iter([sources] if is_path(sources) or _is_content(sources) else sources)
+    others: list[Source] = []
+
+    def paths() -> Iterator[Any]:
+        for source in remaining:
+            if not is_path(source):
+                others.append(source)
+                return
+            yield source
+
+    own = Path(os.path.realpath(catalogue))
+    while True:
+        for entry in walk(paths()):
+            # Closing a second handle on the database would drop SQLite's locks on it.
+            unlikely = not entry.error and entry.path.suffix.lower() not in MEDIA_EXTENSIONS
+            if unlikely and entry.path.resolve().is_relative_to(own):
+                continue
+            item = item_of(entry.path)
+            item.required = entry.required
+            item.error = MediaError(entry.error) if entry.error else None
+            yield item
+        if not others:
+            return
+        yield item_of(others.pop())
+
+
+def outcome(wait: Callable[[], T]) -> T | TwinprintError:
+    """A file's result or its error. A fault of the catalogue or the call ends the batch."""
+    try:
+        return wait()
+    except (CatalogueError, UsageError):
+        raise
+    except TwinprintError as error:
+        return error
+
+
+def digest_of(source: Any) -> str:
+    """SHA-256 of an `Item.source`: of a file's bytes, or else of the pixels and their layout."""
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).hexdigest()
+    if isinstance(source, str):
+        digest = hashlib.sha256()
+        with files.open_path(source) as file:
+            try:
+                while chunk := file.read(_CHUNK):
+                    digest.update(chunk)
+                    alive()
+            except OSError as error:
+                raise MediaError(files.describe_failure(error)) from error
+        return digest.hexdigest()
+    if isinstance(source, np.ndarray):
+        layout = f"{source.dtype.str} {source.shape}"
+    else:
+        layout = f"{source.mode} {source.size} {source.getpalette()}"
+    return hashlib.sha256(layout.encode() + source.tobytes()).hexdigest()
+
+
+def warnings_of(media: Media) -> list[str]:
+    """What to tell the user once `media` has been read."""
+    return list(media.warnings) or ([PARTIAL] if media.partial else [])
+
+
+def _is_content(source: object) -> bool:
+    content = isinstance(source, bytes | bytearray | memoryview | np.ndarray)
+    return content or hasattr(source, "read") or not isinstance(source, Iterable)
+
+
+def _portable(source: object) -> object:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, np.ndarray):
+        return np.asarray(source)
+
+    from PIL import Image
+
+    if not isinstance(source, Image.Image):
+        raise UsageError(
+            "Give a path, bytes, a binary file, a Pillow image or an array, "
+            f"not {type(source).__name__}."
+        )
+    # A copy is a plain image with no file behind it. Pickling would drop a palette's alpha.
+    picture = source.copy()
+    return picture.convert("RGBA") if picture.palette and picture.has_transparency_data else picture
+
+
+def _take_file(stream: IO[bytes], item: Item) -> None:
+    with files.borrow(stream) as file:
+        length = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        if length <= _LARGEST_MESSAGE:
+            item.source = file.read()
+            return
+        descriptor, item.source = tempfile.mkstemp(prefix="twinprint-")
+        weakref.finalize(item, Path(item.source).unlink, missing_ok=True)
+        with os.fdopen(descriptor, "wb") as copy:
+            while chunk := file.read(_CHUNK):
+                copy.write(chunk)

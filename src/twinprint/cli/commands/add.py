@@ -1,0 +1,77 @@
+"""`add`: register originals."""
+
+from collections import Counter
+
+import click
+
+from twinprint.cli import options, output, status
+from twinprint.cli.progress import ProgressBar
+
+_OUTCOMES = {
+    "updated": "updated",
+    "moved": "moved",
+    "unchanged": "unchanged",
+    "failed": "failed",
+    "skipped": "skipped as not media",
+}
+
+
+@click.command()
+@options.paths
+@options.catalogue
+@options.methods
+@click.option("--name", metavar="NAME", help="Call a single file this, in place of its path.")
+@click.option("--label", metavar="TEXT", help="A note to keep with these originals.")
+@click.option("--force", is_flag=True, help="Read files again even if they are unchanged.")
+@options.jobs
+@options.time_limit
+@options.as_json
+def add(
+    paths: tuple[str, ...],
+    location: str | None,
+    methods: tuple[str, ...],
+    name: str | None,
+    label: str | None,
+    force: bool,
+    jobs: int | None,
+    time_limit: float,
+    as_json: bool,
+) -> None:
+    """Register files and folders as originals.
+
+    Folders are read to any depth. Files that are already there, unchanged, are skipped, so the
+    same command resumes after an interruption.
+    """
+    from twinprint.catalogue import Catalogue
+    from twinprint.media.walk import walk
+
+    counts: Counter[str] = Counter()
+    with Catalogue(location, jobs=jobs, time_limit=time_limit) as catalogue:
+        with ProgressBar("Adding") as bar:
+            bar.expect(walk(paths))
+            additions = catalogue.add_each(
+                paths[0] if len(paths) == 1 else paths,
+                methods=methods,
+                name=name,
+                label=label,
+                force=force,
+                progress=bar.within,
+            )
+            for addition in bar.track(additions, lambda addition: addition.name):
+                counts[addition.status] += 1
+                output.about_file(addition.name, addition.error, addition.warnings)
+                if as_json and addition.status != "skipped":
+                    output.json_line(addition.to_json())
+        gone = sum(1 for path in paths if path for _ in catalogue.missing(path))
+    rest = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
+    summary = "; ".join([f"Added {output.count(counts['added'], 'original')}", *rest])
+    (output.note if as_json else output.line)(f"{summary}.")
+    if gone:
+        output.note(
+            f"No longer on disk, but still searched: {output.count(gone, 'original')}. "
+            "See `twinprint list --missing`."
+        )
+    status.finish(failed=bool(counts["failed"]))
+
+
+COMMANDS = [add]

@@ -1,0 +1,111 @@
+"""`find` and `compare`: say what a file copies."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from twinprint.cli import options, output, status
+from twinprint.cli.progress import ProgressBar
+from twinprint.cli.results import print_result, print_results
+from twinprint.errors import UsageError
+from twinprint.workers import Pool
+
+if TYPE_CHECKING:
+    from twinprint.records import Match
+
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+
+
+@click.command()
+@options.paths
+@options.catalogue
+@options.method
+@options.threshold
+@options.jobs
+@options.time_limit
+@options.as_json
+def find(
+    paths: tuple[str, ...],
+    location: str | None,
+    method: str,
+    threshold: float | None,
+    jobs: int | None,
+    time_limit: float,
+    as_json: bool,
+) -> None:
+    """Say which originals each file copies, where and when.
+
+    Exits with 0 if something matched, 1 if nothing did, and 2 after any error.
+    """
+    from twinprint.catalogue import Catalogue
+    from twinprint.media.walk import walk
+
+    with (
+        Catalogue(location, jobs=jobs, time_limit=time_limit) as catalogue,
+        ProgressBar("Searching") as bar,
+    ):
+        bar.expect(walk(paths))
+        found = catalogue.find_each(paths, method=method, threshold=threshold, progress=bar.within)
+        print_results(bar.track(found, lambda result: result.query), as_json=as_json)
+
+
+@click.command()
+@click.argument("original", metavar="A", type=options.PATH)
+@click.argument("query", metavar="B", type=options.PATH)
+@options.method
+@options.threshold
+@click.option(
+    "--picture",
+    metavar="OUT.png",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Draw the two with the evidence marked.",
+)
+@options.time_limit
+@options.as_json
+def compare(
+    original: str,
+    query: str,
+    method: str,
+    threshold: float | None,
+    picture: Path | None,
+    time_limit: float,
+    as_json: bool,
+) -> None:
+    """Say whether and how B copies A, with no catalogue.
+
+    Exits with 0 if it does, 1 if it does not, and 2 after an error.
+    """
+    from twinprint.catalogue import compare_result
+
+    if picture:
+        _check_destination(picture, original, query)
+    with Pool(1, time_limit=time_limit) as pool:
+        with ProgressBar("Comparing") as bar:
+            result = compare_result(
+                original, query, method=method, threshold=threshold, pool=pool, progress=bar.within
+            )
+        print_result(result, as_json=as_json)
+        if picture and not result.error:
+            _draw(pool, original, query, next(iter(result.matches), None), picture)
+    status.finish(failed=bool(result.error), matched=bool(result.matches))
+
+
+def _check_destination(picture: Path, *inputs: str) -> None:
+    if picture.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise UsageError(f"The picture's name must end in one of {', '.join(_PICTURE_SUFFIXES)}.")
+    if not picture.parent.is_dir():
+        raise UsageError(f"There is no folder {picture.parent} to put the picture in.")
+    if picture.exists() and any(Path(path).exists() and picture.samefile(path) for path in inputs):
+        raise UsageError(f"{picture} is one of the files compared; give the picture another name.")
+
+
+def _draw(pool: Pool, original: str, query: str, match: "Match | None", picture: Path) -> None:
+    from twinprint.drawing import draw_match
+
+    names = output.escape(Path(original).name), output.escape(Path(query).name)
+    pool.call(draw_match, original, query, match, names).save(picture)
+    output.note(f"Drew {picture}.")
+
+
+COMMANDS = [find, compare]

@@ -1,0 +1,86 @@
+"""Printing what a search found, for every command that searches."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NoReturn
+
+from twinprint.cli import output, status
+from twinprint.records import Match, Segment, Span
+
+if TYPE_CHECKING:
+    from twinprint.catalogue import Result
+
+_HEADING = ("Score", "Relation", "Original", "Where")
+
+
+def print_results(results: Iterable["Result"], *, as_json: bool) -> NoReturn:
+    """Print each result as it comes, and end the command with grep's exit status."""
+    searched = matched = failed = skipped = 0
+    for result in results:
+        if result.skipped:
+            skipped += 1
+            continue
+        print_result(result, as_json=as_json)
+        failed += result.error is not None
+        searched += result.error is None
+        matched += bool(result.matches)
+    if searched + failed != 1 or skipped:
+        parts = [f"{matched:,} of {output.count(searched, 'file')} matched"]
+        parts += [f"{failed:,} failed"] * bool(failed)
+        parts += [f"{skipped:,} skipped as not media"] * bool(skipped)
+        output.note("; ".join(parts) + ".")
+    status.finish(failed=bool(failed), matched=bool(matched))
+
+
+def print_result(result: "Result", *, as_json: bool) -> None:
+    output.about_file(result.query, result.error, result.warnings)
+    if as_json:
+        output.json_line(result.to_json())
+    elif result.error is None:
+        count = len(result.matches)
+        verdict = output.count(count, "match", "matches") if count else "no match"
+        part = " in the part that could be read" * result.partial
+        output.line(f"{result.query}: {verdict}{part}")
+        if count:
+            rows = [row for match in result.matches for row in _rows(match)]
+            output.table([_HEADING, *rows], indent=2)
+
+
+def _rows(match: Match) -> list[tuple[str, ...]]:
+    first, *others = [", ".join(_place(match)), *map(_timing, match.segments)]
+    if not first and others:
+        first, *others = others
+    head = (f"{match.score:.3f}", match.relation or "-", match.original, first or "-")
+    return [head, *(("", "", "", text) for text in others)]
+
+
+def _place(match: Match) -> list[str]:
+    words = []
+    if match.pages:
+        words.append(f"page {match.pages[0]} is its page {match.pages[1]}")
+    if match.region:
+        xs, ys = zip(*match.region, strict=True)
+        width, height = max(xs) - min(xs), max(ys) - min(ys)
+        words.append(f"{width:.0f}×{height:.0f} px at {round(min(xs))},{round(min(ys))}")
+    if match.mirrored:
+        words.append("mirrored")
+    if match.changes:
+        words.append(output.count(len(match.changes), "changed part"))
+    if (cover := match.coverage) and min(cover.query, cover.original) < 0.995:
+        words.append(f"{cover.query:.0%} of this file, {cover.original:.0%} of the original")
+    return words
+
+
+def _timing(segment: Segment) -> str:
+    if segment.query == (0, 0):
+        return f"at {_span(segment.original)} of the original"
+    text = _span(segment.query)
+    if segment.original != (0, 0):
+        text += f" from {_span(segment.original)}"
+    if segment.speed is not None:
+        text += f", at {abs(segment.speed):.2f}× speed" * (abs(abs(segment.speed) - 1) > 0.02)
+        text += ", reversed" * (segment.speed < 0)
+    return text
+
+
+def _span(span: Span) -> str:
+    return "–".join(dict.fromkeys(map(output.clock, span)))

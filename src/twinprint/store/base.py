@@ -1,0 +1,152 @@
+"""What a catalogue needs of its database. tests/store/test_contract.py holds each store to it."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Generator, Iterable
+from pathlib import Path
+
+from twinprint.store.records import (
+    Change,
+    Fingerprint,
+    Holding,
+    Info,
+    NotCopy,
+    Original,
+    Registration,
+    Revision,
+)
+
+Entry = Registration | NotCopy
+
+
+class Store(ABC):
+    """Any number of threads and processes may share one. Each call is one transaction.
+
+    Until `create` has been called by someone, every other call raises `CatalogueError`, as it
+    does for any failure of the database.
+    """
+
+    location: str
+    """What `open_store` takes to open this store in another process."""
+    folder: Path
+    """The local folder that holds the index files, and that `add` and `find` never walk into."""
+
+    @abstractmethod
+    def create(self) -> None:
+        """Make an empty store, unless there is one."""
+
+    @abstractmethod
+    def flush(self) -> None:
+        """Make what is committed survive a power cut."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    # Originals
+
+    @abstractmethod
+    def register(self, registration: Registration) -> Change:
+        """Add an original, or bring the one of that name up to date.
+
+        With an equal digest, its other methods' fingerprints and its `added` time stay; otherwise
+        they go. Its label stays unless there is a new one.
+        """
+
+    @abstractmethod
+    def remove(self, names: Iterable[str]) -> None:
+        """Forget these originals, and erase the fingerprints that no other original has."""
+
+    @abstractmethod
+    def rename(self, name: str, new_name: str) -> bool:
+        """False if there is no such original, or the new name is taken."""
+
+    @abstractmethod
+    def set_label(self, name: str, label: str | None) -> bool:
+        """False if there is no such original."""
+
+    @abstractmethod
+    def original(self, name: str) -> Original | None: ...
+
+    @abstractmethod
+    def originals(
+        self, *, prefix: str = "", after: str | None = None, limit: int
+    ) -> list[Original]:
+        """A page of the originals whose names start with `prefix`, by code point."""
+
+    @abstractmethod
+    def with_digest(
+        self, digest: str, *, inode: int | None = None, limit: int | None = None
+    ) -> list[Original]:
+        """The originals of this content, or only those registered from one file."""
+
+    @abstractmethod
+    def blanks(self, digest: str, method: str) -> list[Original]:
+        """The originals of this content that have too little detail for a method."""
+
+    @abstractmethod
+    def with_fingerprint(self, fingerprint_id: int) -> list[Original]: ...
+
+    # Fingerprints
+
+    @abstractmethod
+    def versions(self, name: str) -> dict[str, int]:
+        """The methods that have fingerprinted an original, each with its version."""
+
+    @abstractmethod
+    def fingerprint(self, name: str, method: str) -> Fingerprint | None: ...
+
+    @abstractmethod
+    def fetch(self, fingerprint_id: int) -> Fingerprint | None:
+        """As stored. If it is damaged, its `id` is no longer the one asked for."""
+
+    @abstractmethod
+    def fingerprint_ids(self, method: str, *, after: int = 0) -> list[int]:
+        """The method's fingerprints with a serial number above `after`."""
+
+    @abstractmethod
+    def revision(self, method: str) -> Revision:
+        """Cheap enough to ask before every search."""
+
+    @abstractmethod
+    def holdings(self) -> dict[str, Holding]:
+        """By method. Cheap, and empty only if the store has no originals."""
+
+    # "Not a copy" pairs
+
+    @abstractmethod
+    def add_not_copy(self, pair: NotCopy) -> None: ...
+
+    @abstractmethod
+    def remove_not_copy(self, digests: tuple[str, str]) -> bool:
+        """False if there was no such pair."""
+
+    @abstractmethod
+    def not_copies(self, digest: str | None = None) -> list[NotCopy]:
+        """Every pair, or those that hold `digest`."""
+
+    # The whole
+
+    @abstractmethod
+    def dump(self) -> Generator[Entry, None, None]:
+        """Everything as it was at one moment, streamed."""
+
+    @abstractmethod
+    def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[Change]:
+        """Take all the entries or, after any exception, none. Counts the originals.
+
+        Raises `UsageError` where a name stands for other content here, unless `replace` is set.
+        """
+
+    @abstractmethod
+    def info(self) -> Info: ...
+
+    @abstractmethod
+    def problems(self) -> list[str]:
+        """Read everything, and give a sentence for each fault."""
+
+
+def damage_report(name: str, method: str) -> str:
+    return (
+        f"The {method} fingerprint of {name} is damaged; "
+        "add that file again with --force, or remove it."
+    )

@@ -1,0 +1,218 @@
+"""Creating and opening the SQLite file, and saying what went wrong with it."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from twinprint import files
+from twinprint.errors import CatalogueError, UsageError
+from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, SCHEMA
+
+FILE_NAME = "catalogue.sqlite"
+
+_PATIENCE = 60
+"""Seconds to wait for another writer. Only a large import or removal holds the lock so long."""
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+"""What systems put into a folder that its user thinks empty."""
+_CANNOT_WRITE = {
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+class Database:
+    """Lends each thread a connection for the length of one transaction."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._path = folder / FILE_NAME
+        self._idle: list[sqlite3.Connection] = []
+        self._writer = threading.Lock()
+        self._closed = False
+        self._inode: int | None = None
+
+    def create(self) -> None:
+        try:
+            self._refuse_a_file()
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
+            names = {path.name for path in self._folder.iterdir()}
+            if FILE_NAME not in names:
+                self._refuse_strangers(names)
+                self._write_empty_database()
+            files.remove_stale_temporaries(self._folder)
+        except OSError as error:
+            raise CatalogueError(
+                f"The catalogue {self._folder} cannot be created: {error.strerror}."
+            ) from error
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def checkpoint(self) -> None:
+        """Move the log into the database and empty it, unless a long read is in the way."""
+        with suppress(CatalogueError), self._writer, self._lend(may_freeze=False) as connection:
+            connection.execute("PRAGMA busy_timeout = 1000")
+            try:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    def damaged(self, cause: object) -> CatalogueError:
+        return CatalogueError(
+            f"The catalogue {self._folder} is damaged ({cause}); "
+            "import a backup into a new one, or add the originals to a new one."
+        )
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._lend(may_freeze=begin == "BEGIN") as connection, connection:
+            connection.execute(begin)
+            yield connection
+
+    @contextmanager
+    def _lend(self, *, may_freeze: bool) -> Iterator[sqlite3.Connection]:
+        if self._closed:
+            raise UsageError("The catalogue has been closed.")
+        self._require_file()
+        try:
+            try:
+                connection, frozen = self._idle.pop(), False
+            except IndexError:
+                connection, frozen = self._open(may_freeze)
+            try:
+                yield connection
+            finally:
+                if frozen or self._closed or connection.in_transaction:
+                    connection.close()
+                else:
+                    self._idle.append(connection)
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise self._explain(error) from error
+
+    def _open(self, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
+        """A connection, and whether it is frozen: blind to later writes, so for one use only."""
+        try:
+            return self._connect("mode=rw"), False
+        except sqlite3.Error as error:
+            # Even a reader makes the log's files, which a read-only or full disk does not allow.
+            # With nothing in the log, the database file alone is the whole truth.
+            if may_freeze and _code(error) in _CANNOT_WRITE and not self._has_log():
+                return self._connect("immutable=1"), True
+            raise
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            f"file:{quote(os.fsencode(self._path), safe='')}?{mode}",
+            uri=True,
+            timeout=_PATIENCE,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        try:
+            self._check_format(connection)
+            connection.executescript(
+                """
+                PRAGMA foreign_keys = ON;
+                PRAGMA secure_delete = ON;
+                PRAGMA synchronous = NORMAL;
+                PRAGMA cell_size_check = ON;
+                PRAGMA wal_autocheckpoint = 4096;
+                PRAGMA journal_size_limit = 8388608;
+                """
+            )
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _check_format(self, connection: sqlite3.Connection) -> None:
+        (application,) = connection.execute("PRAGMA application_id").fetchone()
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if application != APPLICATION_ID or version < 1:
+            raise self.damaged(f"{FILE_NAME} is not twinprint's")
+        if version > FORMAT:
+            raise CatalogueError(
+                f"The catalogue {self._folder} has format {version}, and this release reads "
+                f"up to {FORMAT}; upgrade twinprint."
+            )
+
+    def _require_file(self) -> None:
+        try:
+            inode = self._path.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            self._refuse_a_file()
+            raise CatalogueError(
+                f"There is no catalogue at {self._folder}; `twinprint add` creates one."
+            ) from None
+        except OSError as error:
+            raise CatalogueError(
+                f"The catalogue {self._folder} cannot be opened: {error.strerror}."
+            ) from error
+        # An open connection would go on writing to a file that no longer has a name.
+        if self._inode not in (None, inode):
+            raise CatalogueError(f"The catalogue {self._folder} has been replaced; open it again.")
+        self._inode = inode
+
+    def _has_log(self) -> bool:
+        try:
+            return Path(f"{self._path}-wal").stat().st_size > 0
+        except FileNotFoundError:
+            return False
+
+    def _refuse_a_file(self) -> None:
+        if self._folder.is_file():
+            raise CatalogueError(f"{self._folder} is a file, and a catalogue is a folder.")
+
+    def _refuse_strangers(self, names: set[str]) -> None:
+        if any(name not in _LITTER and not files.is_temporary(name) for name in names):
+            raise CatalogueError(
+                f"{self._folder} holds other files and no {FILE_NAME}; "
+                "name a new or empty folder for the catalogue."
+            )
+
+    def _write_empty_database(self) -> None:
+        """All at once, so that a short or empty file is always damage, never a new catalogue."""
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(SCHEMA)
+            image = bytearray(connection.serialize())
+        # These two bytes of the header select write-ahead logging (sqlite.org/fileformat.html).
+        image[18:20] = b"\x02\x02"
+        with suppress(PermissionError):  # Someone else's folder; the files are private anyway.
+            self._folder.chmod(0o700)
+        with suppress(FileExistsError), files.write_privately(self._path, overwrite=False) as file:
+            file.write(image)
+
+    def _explain(self, error: Exception) -> CatalogueError:
+        reason = {
+            sqlite3.SQLITE_BUSY: f"has been locked by another writer for {_PATIENCE} s; try again",
+            sqlite3.SQLITE_CANTOPEN: "cannot be opened, or is read-only; check its permissions",
+            sqlite3.SQLITE_READONLY: "is read-only",
+            sqlite3.SQLITE_FULL: "cannot be written, because its disk is full",
+            sqlite3.SQLITE_IOERR: "cannot be read or written; its disk may be full or failing",
+            sqlite3.SQLITE_TOOBIG: "cannot hold a fingerprint of more than 1 GB",
+        }.get(_code(error))
+        if reason is None:
+            return self.damaged(error)
+        return CatalogueError(f"The catalogue {self._folder} {reason}.")
+
+
+def _code(error: Exception) -> int:
+    """SQLite's primary result code."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

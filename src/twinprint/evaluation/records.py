@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 Recipe = Callable[[], Any]
-"""Makes a query in memory: anything that `Catalogue.find` takes. It is sent to a worker, so it is
+"""Makes a query in memory: `Media`, or what `open_media` takes. A worker calls it, so it is
 a `functools.partial` of a module-level function, or a dataclass. Cached answers are dropped when
 its arguments, its code or a `Path` among its arguments change."""
 
@@ -46,6 +46,10 @@ class DataSet:
     originals: Mapping[str, Path]
     """Files by the name that truths and matches give them."""
     queries: Sequence[Query]
+    name: str = "queries"
+    """Begins the names of the files that its truth and answers are written to."""
+    problems: Sequence[str] = ()
+    """A sentence for each file that had to be left out."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,9 @@ class Registration:
 
     count: int
     seconds: float
-    """CPU time, workers included."""
+    """CPU time."""
     stored_bytes: int
+    """Of the fingerprints and their index keys."""
     errors: Mapping[str, str]
     """Why each original that was left out could not be registered."""
 

@@ -6,6 +6,7 @@ measured), and a function that gives some other photo. Its docstring states the 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -36,6 +37,7 @@ class Edited:
 
 OtherPhoto = Callable[[], Pixels]
 StillEdit = Callable[[Pixels, Generator, float, OtherPhoto], Edited]
+_Edit = TypeVar("_Edit", bound=Callable[..., object])
 
 
 def between(mild: float, hard: float, strength: float) -> float:
@@ -63,6 +65,11 @@ def resized(pixels: Pixels, size: Size) -> Edited:
 
 def cropped(pixels: Pixels, left: int, top: int, size: Size) -> Edited:
     return _moved(pixels, ops.crop(pixels, left, top, size), ops.translation(-left, -top))
+
+
+def mirrored(pixels: Pixels) -> Edited:
+    flip = ops.translation(size_of(pixels)[0], 0) @ ops.scaling(-1, 1)
+    return _moved(pixels, ops.mirror(pixels), flip)
 
 
 def warped(pixels: Pixels, matrix: Matrix, size: Size, ground: Colour | Pixels) -> Edited:
@@ -120,8 +127,7 @@ def crop(pixels: Pixels, rng: Generator, strength: float, other: OtherPhoto) -> 
 
 def mirror(pixels: Pixels, rng: Generator, strength: float, other: OtherPhoto) -> Edited:
     """Left and right swapped."""
-    flip = ops.translation(size_of(pixels)[0], 0) @ ops.scaling(-1, 1)
-    return _moved(pixels, ops.mirror(pixels), flip)
+    return mirrored(pixels)
 
 
 def rotate(pixels: Pixels, rng: Generator, strength: float, other: OtherPhoto) -> Edited:
@@ -259,28 +265,23 @@ _FAMILIES: tuple[tuple[StillEdit, ...], ...] = (
 )
 
 
-def draw_chain(rng: Generator) -> list[StillEdit]:
-    """Three edits from different families; a family is as likely as it has edits."""
-    sizes = np.array([len(family) for family in _FAMILIES])
+def draw_chain(families: Sequence[Sequence[_Edit]], rng: Generator) -> list[_Edit]:
+    """Three edits from different families, in order; a family is as likely as it has edits."""
+    sizes = np.array([len(family) for family in families])
     chosen = sorted(rng.choice(len(sizes), 3, replace=False, p=sizes / sizes.sum()))
-    return [_FAMILIES[family][rng.integers(sizes[family])] for family in chosen]
+    return [families[family][rng.integers(sizes[family])] for family in chosen]
 
 
-def apply_all(
-    edits: Sequence[StillEdit], pixels: Pixels, rng: Generator, strength: float, other: OtherPhoto
-) -> Edited:
-    result = in_place(pixels)
-    for edit in edits:
-        result = result.then(edit(result.pixels, rng, strength, other))
-    return result
+def by_name(*families: Sequence[_Edit]) -> dict[str, _Edit]:
+    return {edit.__name__.replace("_", "-"): edit for family in families for edit in family}
 
 
 def chain(pixels: Pixels, rng: Generator, strength: float, other: OtherPhoto) -> Edited:
     """Three different kinds of edit in a row, each at the chain's strength."""
-    return apply_all(draw_chain(rng), pixels, rng, strength, other)
+    result = in_place(pixels)
+    for edit in draw_chain(_FAMILIES, rng):
+        result = result.then(edit(result.pixels, rng, strength, other))
+    return result
 
 
-STILL_EDITS: dict[str, StillEdit] = {
-    edit.__name__.replace("_", "-"): edit
-    for edit in (*(edit for family in _FAMILIES for edit in family), chain)
-}
+STILL_EDITS: dict[str, StillEdit] = by_name(*_FAMILIES, (chain,))

@@ -1,0 +1,155 @@
+"""Lay out the evidence for any pair: two stills, two videos, or one of each."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import islice
+
+from PIL import Image
+
+from twinprint.drawing.panels import add_legend, original_panel, query_panel
+from twinprint.drawing.sheet import FAINT_INK, INNER, MARGIN, Sheet, font
+from twinprint.drawing.timelines import add_joined_timelines, add_timeline, colour_of, moment
+from twinprint.errors import MediaError
+from twinprint.media import Media, Picture, Source, Still, Video, open_media
+from twinprint.records import Finding, Segment
+from twinprint.workers import report
+
+_RELATIONS = {
+    "same": "The same, but for size, encoding or orientation.",
+    "part": "One holds a part of the other.",
+    "altered": "Something in the shared part was covered, recoloured or changed.",
+}
+_SAMPLES = 4
+_PAIR_BOX = (INNER - MARGIN) // 2, 520
+_SAMPLE_BOX = (INNER - (_SAMPLES - 1) * MARGIN) // _SAMPLES, 300
+
+
+def draw_match(
+    original: Source | Media,
+    query: Source | Media,
+    match: Finding | None,
+    names: tuple[str, str] = ("", ""),
+) -> Image.Image:
+    """The two side by side, marked with what `match` says. None draws them as no match."""
+    sheet = Sheet()
+    _add_verdict(sheet, match)
+    with ExitStack() as stack:
+        first, second = (
+            each
+            if isinstance(each, Media)
+            else stack.enter_context(open_media(each, progress=report))
+            for each in (original, query)
+        )
+        if match and match.segments and isinstance(first, Video) and isinstance(second, Video):
+            add_joined_timelines(
+                sheet, names, (_duration(first), _duration(second)), match.segments
+            )
+            _add_samples(sheet, first, second, match)
+        else:
+            _add_pair(sheet, first, second, match, names)
+    if match:
+        add_legend(sheet, match)
+    return sheet.finished()
+
+
+def _add_verdict(sheet: Sheet, match: Finding | None) -> None:
+    if match is None:
+        sheet.write("No match", 28, bold=True)
+    else:
+        words = [f"Score {match.score:.3f}", match.relation, "mirrored" * match.mirrored]
+        sheet.write(", ".join(filter(None, words)), 28, bold=True)
+        sentences = [_RELATIONS[match.relation]] if match.relation else []
+        if cover := match.coverage:
+            sentences.append(
+                f"Covers {cover.original:.0%} of the original and {cover.query:.0%} of the query."
+            )
+        if sentences:
+            sheet.write(" ".join(sentences), 17, FAINT_INK)
+    sheet.top += 12
+
+
+def _add_pair(
+    sheet: Sheet, original: Media, query: Media, match: Finding | None, names: tuple[str, str]
+) -> None:
+    """A video shows the middle of its longest segment, under its timeline."""
+    segments = match.segments if match else ()
+    query_page, original_page = (match and match.pages) or (None, None)
+    sides = (
+        ("Original", original, original_page, [each.original for each in segments], original_panel),
+        ("Query", query, query_page, [each.query for each in segments], query_panel),
+    )
+    panels = []
+    for (role, media, page, spans, draw), name in zip(sides, names, strict=True):
+        if isinstance(media, Video):
+            if spans:
+                add_timeline(sheet, role, name, _duration(media), spans)
+            whole = (0, _duration(media))
+            time = sum(max(spans, key=lambda span: span[1] - span[0], default=whole)) / 2
+            panels.append(
+                (f"{role} at {moment(time)}", draw(_frame(media, time), _PAIR_BOX, match))
+            )
+        else:
+            assert isinstance(media, Still)
+            picture = next(islice(media.pages(), (page or 1) - 1, None))
+            panels.append(
+                (f"{role}, page {page}" if page else role, draw(picture, _PAIR_BOX, match))
+            )
+    for column, ((role, panel), name) in enumerate(zip(panels, names, strict=True)):
+        left = MARGIN + column * (_PAIR_BOX[0] + MARGIN)
+        sheet.label(left, sheet.top, _PAIR_BOX[0], role, name)
+        sheet.image.paste(panel, (left, sheet.top + 30))
+    sheet.top += 30 + max(panel.height for _, panel in panels) + 16
+
+
+def _add_samples(sheet: Sheet, original: Video, query: Video, match: Finding) -> None:
+    """A row of the original's frames, over the query's frames that copy them."""
+    samples = _sample_times(match.segments)
+    rows = (("Original", original, original_panel), ("Query", query, query_panel))
+    for side, (role, video, draw) in enumerate(rows):
+        tallest = 0
+        for column, (number, times) in enumerate(samples):
+            left = MARGIN + column * (_SAMPLE_BOX[0] + MARGIN)
+            speed = match.segments[number].speed
+            pace = f", speed {speed:.2f}" if side and speed and abs(speed - 1) >= 0.02 else ""
+            sheet.draw.rectangle(
+                (left, sheet.top + 2, left + 14, sheet.top + 16), colour_of(number)
+            )
+            text = f"{role} {moment(times[side])}{pace}"
+            sheet.draw.text((left + 22, sheet.top), text, FAINT_INK, font(15))
+            panel = draw(_frame(video, times[side]), _SAMPLE_BOX, match)
+            sheet.image.paste(panel, (left, sheet.top + 24))
+            tallest = max(tallest, panel.height)
+        sheet.top += 24 + tallest + 16
+
+
+def _sample_times(segments: Sequence[Segment]) -> list[tuple[int, tuple[float, float]]]:
+    """A segment's number, with a time in the original and the query, from the longest segments."""
+    longest = sorted(
+        range(len(segments)), key=lambda n: segments[n].query[0] - segments[n].query[1]
+    )
+    chosen = (longest * _SAMPLES)[:_SAMPLES]
+    samples = []
+    for number in set(chosen):
+        segment, count = segments[number], chosen.count(number)
+        start, end = segment.query
+        first, last = segment.original[::-1] if (segment.speed or 0) < 0 else segment.original
+        for share in ((n + 0.5) / count for n in range(count)):
+            samples.append(
+                (number, (first + share * (last - first), start + share * (end - start)))
+            )
+    return sorted(samples, key=lambda sample: sample[1][1])
+
+
+def _duration(video: Video) -> float:
+    if video.duration is None:
+        for _ in video.frames(1, rough=True):
+            pass
+    return max(video.duration or 0, 0.1)
+
+
+def _frame(video: Video, time: float) -> Picture:
+    """The frame at `time`, or an earlier one where a cut-off video has none."""
+    for start in (time, time / 2, 0):
+        for _, picture in video.frames(1, start=start):
+            return picture
+    raise MediaError("The video has no frame to draw.")

@@ -1,0 +1,74 @@
+"""Finished work, kept as it comes, so that a stopped evaluation resumes."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from twinprint.errors import UsageError
+from twinprint.evaluation.records import Answer, Truth
+from twinprint.records import Coverage, Match, Segment
+
+Track = Callable[[str, Iterable[Any], int], Iterable[Any]]
+"""Given a title, items and their number, passes the items on and shows the progress."""
+
+
+class Cache:
+    """JSON values by key."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._database = sqlite3.connect(path, isolation_level=None, timeout=60)
+        try:
+            self._database.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
+            )
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise UsageError(f"The cache {path} cannot be used ({error}); delete it.") from error
+
+    def __contains__(self, key: str) -> bool:
+        found = self._database.execute("SELECT 1 FROM cache WHERE key = ?", (key,))
+        return found.fetchone() is not None
+
+    def discard(self, key: str) -> None:
+        self._database.execute("DELETE FROM cache WHERE key = ?", (key,))
+
+    def get(self, key: str) -> Any:
+        """The value, or None."""
+        row = self._database.execute("SELECT value FROM cache WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def put(self, key: str, value: object) -> None:
+        # Methods may give NumPy's scalars, which JSON does not know.
+        text = json.dumps(value, default=lambda scalar: scalar.tolist())
+        self._database.execute("INSERT OR REPLACE INTO cache VALUES (?, ?)", (key, text))
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def load_truth(plain: Mapping[str, Any]) -> Truth:
+    """The inverse of `dataclasses.asdict`, after JSON."""
+    return Truth(**_restore(plain))
+
+
+def load_answer(plain: Mapping[str, Any]) -> Answer:
+    matches = tuple(Match(**_restore(match)) for match in plain["matches"])
+    return Answer(matches, plain["seconds"], plain["error"])
+
+
+def _restore(plain: Mapping[str, Any]) -> dict[str, Any]:
+    fields = {name: _tuples(value) for name, value in plain.items()}
+    if "segments" in fields:
+        fields["segments"] = tuple(Segment(**_restore(each)) for each in fields["segments"])
+    if fields.get("coverage"):
+        fields["coverage"] = Coverage(**fields["coverage"])
+    return fields
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

@@ -1,0 +1,56 @@
+"""The evaluations that give the standard report: a folder, a ground truth, the two benchmarks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from twinprint.errors import UsageError
+from twinprint.evaluation.data_sets import folder_sets, stills_set, video_set
+from twinprint.evaluation.ground_truth import labelled_set
+from twinprint.evaluation.peers import installed_peers
+from twinprint.evaluation.records import DataSet, Run, Section
+from twinprint.evaluation.runs import method_or_peer, run_method
+from twinprint.evaluation.signature import compare_on_sample
+from twinprint.evaluation.study import Study
+from twinprint.evaluation.summary import summarise
+from twinprint.methods import DEFAULT_METHOD
+
+
+def measure_folder(study: Study) -> list[Section]:
+    return _measure(folder_sets(study), study)
+
+
+def measure_truth(truth: Path, queries: Path, study: Study) -> list[Section]:
+    return _measure([labelled_set(truth, queries, study)], study)
+
+
+def measure_stills(study: Study) -> list[Section]:
+    return _measure([stills_set(study)], study)
+
+
+def measure_video(study: Study) -> list[Section]:
+    data = video_set(study)
+    return [*_measure([data], study), *compare_on_sample(data, _run_all(data, study), study)]
+
+
+def _measure(sets: Sequence[DataSet], study: Study) -> list[Section]:
+    sections = []
+    for data in sets:
+        for problem in data.problems:
+            study.workshop.fail(problem)
+        if runs := _run_all(data, study):
+            sections += summarise(data, runs, study)
+        else:
+            study.workshop.warn(f"No chosen method takes the {data.name}.")
+    if not sections:
+        raise UsageError("No chosen method takes this kind of media.")
+    return sections
+
+
+def _run_all(data: DataSet, study: Study) -> list[Run]:
+    names = [*(study.methods or [DEFAULT_METHOD]), *(installed_peers() if study.peers else [])]
+    kinds = {query.kind for query in data.queries}
+    return [
+        run_method(name, data, study.workshop)
+        for name in dict.fromkeys(names)
+        if method_or_peer(name).kinds & kinds
+    ]

@@ -1,0 +1,190 @@
+"""Score a run against the truth.
+
+A *copy* is one original in one query, so a compilation holds several. A *false match* is any
+reported original that the query does not hold, on copies as on strangers.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import binom
+from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
+
+from twinprint.evaluation.geometry import overlap
+from twinprint.evaluation.records import Query, Run, Truth
+from twinprint.records import Match, Segment, Span
+
+Curve = tuple[NDArray[np.float64], NDArray[np.float64]]
+
+END_TOLERANCE = 0.5
+"""Seconds by which a segment's end may be off."""
+CONFIDENCE = 0.95
+_UNSCORED = -1.0
+
+
+@dataclass(frozen=True)
+class Copy:
+    query: Query
+    truth: Truth
+    match: Match | None
+    """None if the original never became a candidate."""
+
+    @property
+    def score(self) -> float:
+        return self.match.score if self.match else _UNSCORED
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of the copies that were found and whose times are known."""
+
+    segments: int
+    spurious: int
+    """Reported segments that overlap no true one."""
+    errors: list[float]
+    """In seconds: four ends for each true segment, infinite if it was not reported."""
+
+    @property
+    def share_within(self) -> float | None:
+        return share(sum(error <= END_TOLERANCE for error in self.errors), len(self.errors))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's answers to some queries, sorted into right and wrong."""
+
+    run: Run
+    queries: list[Query]
+    copies: list[Copy]
+    wrong: list[tuple[Query, Match]]
+    """Every candidate that its query does not hold, whatever its score, highest first."""
+
+    def where(self, wanted: Callable[[Query], bool]) -> "Outcome":
+        return judge(self.run, filter(wanted, self.queries))
+
+    def found(self, threshold: float | None = None) -> list[Copy]:
+        """At the method's default threshold, unless another is given."""
+        threshold = self.run.threshold if threshold is None else threshold
+        return [copy for copy in self.copies if copy.score >= threshold]
+
+    def recall(self, threshold: float | None = None) -> float | None:
+        return share(len(self.found(threshold)), len(self.copies))
+
+    def false_matches(self) -> list[tuple[Query, Match]]:
+        return [pair for pair in self.wrong if pair[1].score >= self.run.threshold]
+
+    def highest_wrong_score(self) -> float:
+        return self.wrong[0][1].score if self.wrong else _UNSCORED
+
+    def recall_above(self, score: float) -> float | None:
+        return self.recall(math.nextafter(score, math.inf))
+
+    def micro_ap(self) -> float | None:
+        """Average precision over all pairs together. Tied scores enter at once."""
+        labels, scores = self._pairs()
+        if not any(labels):
+            return share(0, len(self.copies))
+        return float(average_precision_score(labels, scores)) * sum(labels) / len(self.copies)
+
+    def precision_recall(self) -> Curve:
+        """Recall, then precision. Copies that were never candidates keep recall under 1."""
+        labels, scores = self._pairs()
+        if not any(labels):
+            return np.zeros(0), np.zeros(0)
+        precision, recall, _ = precision_recall_curve(labels, scores)
+        return recall[:-1] * sum(labels) / len(self.copies), precision[:-1]
+
+    def roc(self) -> Curve:
+        """The share of queries with a false match, then the share of copies found."""
+        if not self.copies:
+            return np.zeros(0), np.zeros(0)
+        labels = [True] * len(self.copies) + [False] * len(self.queries)
+        scores = [copy.score for copy in self.copies] + self._worst_scores()
+        false_rate, recall, thresholds = roc_curve(labels, scores, drop_intermediate=False)
+        return false_rate[thresholds > _UNSCORED], recall[thresholds > _UNSCORED]
+
+    def threshold_for(self, rate: float) -> float | None:
+        """The lowest threshold that keeps the share of queries with a false match under `rate`.
+
+        It holds with 95% confidence (the exact binomial bound). None if there are too few queries
+        to show that, or if false matches reach a score of 1.
+        """
+        count = len(self.queries)
+        allowed = int(np.sum(binom.cdf(np.arange(count), count, rate) <= 1 - CONFIDENCE)) - 1
+        if allowed < 0 or (barred := self._worst_scores()[allowed]) >= 1:
+            return None
+        if barred == _UNSCORED:
+            return 0.0
+        steps = 10 ** (3 + int(-math.log10(1 - barred)))
+        return (math.floor(barred * steps + 1e-6) + 1) / steps
+
+    def region_overlaps(self) -> list[float]:
+        """Intersection over union, for each found copy that has both regions."""
+        return [
+            overlap(copy.truth.region, copy.match.region)
+            for copy in self.found()
+            if copy.truth.region and copy.match and copy.match.region
+        ]
+
+    def timing(self) -> Timing:
+        errors, spurious = [], 0
+        for copy in self.found():
+            true, reported = copy.truth.segments, copy.match.segments if copy.match else ()
+            for segment in true:
+                options = [_end_errors(segment, each) for each in reported if _meet(segment, each)]
+                errors += min(options, key=sum, default=[math.inf] * 4)
+            if true:
+                spurious += sum(not any(_meet(one, each) for one in true) for each in reported)
+        return Timing(len(errors) // 4, spurious, errors)
+
+    def piece_recall(self, tolerance: float = math.inf) -> float | None:
+        """The share of all true segments reported, with each end under `tolerance` off."""
+        errors = np.reshape(self.timing().errors, (-1, 4))
+        pieces = sum(len(copy.truth.segments) for copy in self.copies)
+        return share(int((errors < tolerance).all(1).sum()), pieces)
+
+    def _pairs(self) -> tuple[list[bool], list[float]]:
+        right = [copy.score for copy in self.copies if copy.match]
+        wrong = [match.score for _, match in self.wrong]
+        return [True] * len(right) + [False] * len(wrong), right + wrong
+
+    def _worst_scores(self) -> list[float]:
+        """Each query's highest wrong score, highest first."""
+        worst = {query.name: match.score for query, match in reversed(self.wrong)}
+        return sorted((worst.get(query.name, _UNSCORED) for query in self.queries), reverse=True)
+
+
+def judge(run: Run, queries: Iterable[Query]) -> Outcome:
+    """Queries that the run was not asked are left out. A query that failed counts as a miss."""
+    asked = [query for query in queries if query.name in run.answers]
+    copies, wrong = [], []
+    for query in asked:
+        matches = {match.original: match for match in reversed(run.answers[query.name].matches)}
+        copies += [Copy(query, truth, matches.pop(truth.original, None)) for truth in query.truth]
+        wrong += [(query, match) for match in matches.values()]
+    return Outcome(run, asked, copies, sorted(wrong, key=lambda pair: -pair[1].score))
+
+
+def queries_needed(rate: float) -> int:
+    """How many queries without a false match show that its rate is under `rate`."""
+    return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate))
+
+
+def share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+def _meet(first: Segment, second: Segment) -> bool:
+    return _touch(first.query, second.query) and _touch(first.original, second.original)
+
+
+def _touch(first: Span, second: Span) -> bool:
+    return first[0] <= second[1] and second[0] <= first[1]
+
+
+def _end_errors(true: Segment, reported: Segment) -> list[float]:
+    ends = zip((*true.query, *true.original), (*reported.query, *reported.original), strict=True)
+    return [abs(expected - given) for expected, given in ends]

@@ -26,6 +26,14 @@ Hashes = NDArray[np.uint16]
 """Shape (..., 64): the sum of each block, row by row."""
 
 
+def texture(frame: Frames) -> float:
+    """The standard deviation of one frame's pixels from the means of their 3 × 3 neighbourhoods."""
+    grey = frame.astype(np.float32)
+    rows = grey[:-2] + grey[1:-1] + grey[2:]
+    means = (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 9
+    return float((grey[1:-1, 1:-1] - means).std())
+
+
 def equalise(frame: Frames) -> Frames:
     """One frame with each grey level replaced by its mid-rank, scaled to 0..255.
 

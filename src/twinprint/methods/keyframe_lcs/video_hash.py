@@ -17,15 +17,18 @@ from twinprint.features.block_hash import (
     block_sums,
     distance,
     equalise,
+    texture,
 )
 from twinprint.media import Media, Picture, Still, Video
 from twinprint.methods.keyframe_lcs.timeline import MAX_TICKS, RATE, Timeline
 from twinprint.records import Kind
 
 VERSION = 1
-# The paper names both thresholds and gives neither. Changing one changes `VERSION`.
+# The paper gives no thresholds. Changing one changes `VERSION`.
 BLANK_DEVIATION = 4
 """A frame whose grey levels have a smaller standard deviation is blank."""
+BLANK_TEXTURE = 1
+"""So is one whose `texture` is lower. A gradient has under 0.8, and a photo over 3."""
 KEYFRAME_DISTANCE = 8 * LEVEL
 """A frame further than this from the last keyframe is the next."""
 
@@ -35,8 +38,8 @@ _SUM = np.dtype("<u2")
 class Tick(NamedTuple):
     """What is on screen at one tick."""
 
-    deviation: float
-    """Of its grey levels, before equalising."""
+    detail: float
+    """Below 1 for a blank frame."""
     frame: Frames
     hash: Hashes
 
@@ -44,7 +47,8 @@ class Tick(NamedTuple):
     def of(cls, picture: Picture) -> Self:
         grey = picture.grey((SIDE, SIDE))
         frame = equalise(grey)
-        return cls(float(grey.std()), frame, block_sums(frame))
+        detail = min(float(grey.std()) / BLANK_DEVIATION, texture(grey) / BLANK_TEXTURE)
+        return cls(detail, frame, block_sums(frame))
 
 
 def read_ticks(media: Media) -> Iterator[Tick]:
@@ -83,7 +87,7 @@ class VideoHash:
         gaps: dict[int, int] = {}
         samples = 0
         for tick in ticks:
-            if tick.deviation < BLANK_DEVIATION:
+            if tick.detail < 1:
                 gaps[samples] = gaps.get(samples, 0) + 1
                 continue
             samples += 1

@@ -5,11 +5,12 @@ import time
 import weakref
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
+from pathlib import Path
 from typing import Any, Self
 
-from twinprint.catalogue import searching
+from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.adding import Adding
-from twinprint.catalogue.handle import Handle, repair_index, traits_of
+from twinprint.catalogue.handle import Handle, repair_index, save_new_keys, traits_of
 from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
 from twinprint.catalogue.searching import Question, require_method
 from twinprint.catalogue.sources import (
@@ -206,6 +207,31 @@ class Catalogue:
     def unmark_not_copy(self, a: Source | Original, b: Source | Original) -> bool:
         """Withdraw that verdict. False if there was none."""
         return self.store.remove_not_copy(_pair(a, b))
+
+    def export_to(
+        self, path: Name, *, overwrite: bool = False, advance: transfer.Advance | None = None
+    ) -> int:
+        """Write everything, as it is at one moment, to a private file. Counts the originals."""
+        return transfer.export(self.store, Path(path), overwrite=overwrite, advance=advance)
+
+    def import_from(
+        self,
+        path: Name,
+        *,
+        replace: bool = False,
+        label: str | None = None,
+        advance: transfer.Advance | None = None,
+    ) -> transfer.Imported:
+        """Take in an export or a hash list, all or nothing; create the catalogue if need be.
+
+        Unless `replace` is set, no different original of the same name is overwritten.
+        """
+        imported = transfer.import_(
+            self.store, self.pool, Path(path), overwrite=replace, label=label, advance=advance
+        )
+        for method in imported.methods:
+            self.pool.call(save_new_keys, self.handle, method)
+        return imported
 
     def info(self) -> Info:
         return self.store.info()

@@ -61,6 +61,8 @@ class Database:
 
     def checkpoint(self) -> None:
         """Move the log into the database and empty it, unless a long read is in the way."""
+        if self._closed:  # Closing the last connection has done it.
+            return
         with suppress(CatalogueError), self._writer, self._lend(may_freeze=False) as connection:
             connection.execute("PRAGMA busy_timeout = 1000")
             try:

@@ -31,7 +31,8 @@ def register(connection: Connection, registration: Registration, *, replace: boo
     if new.digest and old.digest:
         same_content = new.digest == old.digest
     else:  # A hash list gives no digest, but an equal fingerprint is as good.
-        same_content = any(fingerprint_id for _, _, fingerprint_id in held & offered)
+        shared = any(fingerprint_id for _, _, fingerprint_id in held & offered)
+        same_content = shared or (held == offered and new.digest == old.digest)
 
     if same_content:
         facts = old if old.digest and not new.digest else new

@@ -1,0 +1,1 @@
+"""Files that pass between catalogues and other tools."""

@@ -1,0 +1,173 @@
+"""A whole catalogue as one file: JSON objects, one a line, under gzip.
+
+The first line names the format and its version, each further one is an original or a "not a copy"
+pair, and the last counts them. Every later release must read what this one writes.
+"""
+
+import base64
+import gzip
+import json
+import math
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any
+
+from twinprint.errors import FormatError
+from twinprint.store.base import Entry
+from twinprint.store.records import Fingerprint, NotCopy, Original, Registration
+
+VERSION = 1
+
+_FORMAT = "twinprint export"
+_GZIP = b"\x1f\x8b"
+_LONGEST_LINE = 1 << 30
+"""Twice what the longest video's fingerprints take."""
+_NOT_AN_EXPORT = "It is compressed, but is no twinprint export; unpack a hash list first."
+
+
+def is_archive(file: IO[bytes]) -> bool:
+    start = file.read(len(_GZIP))
+    file.seek(0)
+    return start == _GZIP
+
+
+def write_archive(entries: Iterable[Entry], file: IO[bytes]) -> int:
+    """Gives the number of originals."""
+    count = originals = 0
+    # Fingerprints are dense already, so the lightest level, which undoes base64, is enough.
+    with gzip.GzipFile("", "wb", 1, file, mtime=0) as stream:
+        stream.write(_line({"format": _FORMAT, "version": VERSION}))
+        for entry in entries:
+            stream.write(_line(_to_json(entry)))
+            count += 1
+            originals += isinstance(entry, Registration)
+        stream.write(_line({"entries": count}))
+    return originals
+
+
+def read_archive(file: IO[bytes]) -> Iterator[Entry]:
+    """Raises `FormatError`, perhaps after many entries: take none until it has ended."""
+    try:
+        with gzip.GzipFile(fileobj=file) as stream:
+            _check_heading(stream.readline(1000))
+            for count, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b"")):
+                try:
+                    record = json.loads(line)
+                    if record == {"entries": count} and not stream.read(1):
+                        return
+                    entry = _from_json(record)
+                except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+                    raise FormatError(f"The export is damaged at line {count + 2}.") from error
+                yield entry
+            raise EOFError
+    except EOFError as error:
+        raise FormatError("The export is cut off.") from error
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise FormatError("The export is damaged.") from error
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def _check_heading(line: bytes) -> None:
+    try:
+        heading = json.loads(line)
+        name, version = heading["format"], heading["version"]
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise FormatError(_NOT_AN_EXPORT) from error
+    if name != _FORMAT or not _is_count(version):
+        raise FormatError(_NOT_AN_EXPORT)
+    if version > VERSION:
+        raise FormatError(
+            f"The export has version {version}, and this release reads up to {VERSION}; "
+            "upgrade twinprint."
+        )
+
+
+def _to_json(entry: Entry) -> dict[str, Any]:
+    if isinstance(entry, NotCopy):
+        return {"not_copy": entry.digests, "added": entry.added}
+    return {
+        "original": {field: getattr(entry.original, field) for field in _ORIGINAL},
+        "fingerprints": {
+            each.method: {
+                "version": each.version,
+                "data": None if each.data is None else base64.b64encode(each.data).decode(),
+            }
+            for each in entry.fingerprints
+        },
+    }
+
+
+def _from_json(record: Any) -> Entry:
+    if "not_copy" in record:
+        first, second = record["not_copy"]
+        _require(_is_digest(first) and _is_digest(second) and first < second)
+        _require(_is_time(record["added"]))
+        return NotCopy((first, second), record["added"])
+    facts = {field: record["original"][field] for field in _ORIGINAL}
+    _require(all(is_valid(facts[field]) for field, is_valid in _ORIGINAL.items()))
+    facts |= {"size": facts["size"] and tuple(facts["size"]), "warnings": tuple(facts["warnings"])}
+    fingerprints = []
+    for method, stored in dict(record["fingerprints"]).items():
+        _require(_is_text(method) and _is_count(stored["version"]))
+        data = None if stored["data"] is None else base64.b64decode(stored["data"], validate=True)
+        fingerprints.append(Fingerprint(method, stored["version"], data))
+    _require(bool(fingerprints))
+    return Registration(Original(**facts), tuple(fingerprints))
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("a field has the wrong type or range")
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _is_integer(value: Any) -> bool:
+    return type(value) is int and -(2**63) <= value < 2**63
+
+
+def _is_count(value: Any) -> bool:
+    return _is_integer(value) and value >= 0
+
+
+def _is_time(value: Any) -> bool:
+    """Seconds, within the years that every system's calendar can print."""
+    return type(value) in (int, float) and math.isfinite(value) and 0 <= value < 2**34
+
+
+def _is_digest(value: Any) -> bool:
+    return _is_text(value) and bool(re.fullmatch("[0-9a-f]{64}", value))
+
+
+def _list_of(is_valid: Callable[[Any], bool], length: int | None = None) -> Callable[[Any], bool]:
+    return lambda value: (
+        isinstance(value, list) and length in (None, len(value)) and all(map(is_valid, value))
+    )
+
+
+def _optional(is_valid: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda value: value is None or is_valid(value)
+
+
+_ORIGINAL: dict[str, Callable[[Any], bool]] = {
+    "name": lambda value: _is_text(value) and value != "",
+    "kind": lambda value: value in ("image", "video"),
+    "added": _is_time,
+    "path": _optional(_is_text),
+    "file_size": _optional(_is_count),
+    "modified_ns": _optional(_is_integer),
+    "changed_ns": _optional(_is_integer),
+    "inode": _optional(_is_count),
+    "digest": _optional(_is_digest),
+    "size": _optional(_list_of(_is_count, 2)),
+    "duration": _optional(_is_time),
+    "label": _optional(_is_text),
+    "warnings": _list_of(_is_text),
+    "partial": lambda value: isinstance(value, bool),
+}

@@ -1,0 +1,168 @@
+"""What every store must do. A new store joins by a line in `LOCATIONS`."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from twinprint.errors import CatalogueError, UsageError
+from twinprint.store import Fingerprint, NotCopy, Original, Registration, open_store
+
+LOCATIONS = {"sqlite": lambda request: request.getfixturevalue("tmp_path") / "store"}
+
+A, B, C = ("aa" * 32, "bb" * 32, "cc" * 32)
+
+
+@pytest.fixture(params=LOCATIONS)
+def location(request):
+    return LOCATIONS[request.param](request)
+
+
+@pytest.fixture
+def store(location):
+    with closing(open_store(location)) as store:
+        store.create()
+        yield store
+
+
+def entry(name, digest=A, data=b"print", method="m", **facts):
+    original = Original(**{"name": name, "kind": "image", "added": 1.0, "digest": digest} | facts)
+    return Registration(original, (Fingerprint(method, 1, data),))
+
+
+def names(originals):
+    return [original.name for original in originals]
+
+
+def test_reading_needs_a_catalogue(location):
+    with pytest.raises(CatalogueError, match="no catalogue"):
+        open_store(location).holdings()
+
+
+def test_every_field_survives_reopening(store, location):
+    full = entry(
+        "a", kind="video", path="/a", file_size=2**40, modified_ns=-5, changed_ns=2**62,
+        inode=2**63 - 1, size=(3, 4), duration=1.25, label="x", warnings=("Cut.",), partial=True,
+    )  # fmt: skip
+    assert store.register(full) == "added"
+    store.close()
+    with closing(open_store(location)) as again:
+        again.create()
+        assert list(again.dump()) == [full]
+
+
+@pytest.mark.parametrize("text", ["it's \"%_\\", "a\nb", "🐈", "caf\udce9", "a\0b", "'; DROP --"])
+def test_text_stays_text(store, text):
+    store.register(entry(text, path=text, label=text))
+    found = store.original(text)
+    assert (found.name, found.path, found.label) == (text, text, text)
+    assert names(store.originals(prefix=text[:2], limit=9)) == [text]
+
+
+def test_equal_content_gains_methods_and_keeps_its_date_and_label(store):
+    store.register(entry("a", label="mine"))
+    assert store.register(entry("a", added=2.0)) == "unchanged"
+    assert store.register(entry("a", added=3.0, method="other")) == "updated"
+    assert store.versions("a") == {"m": 1, "other": 1}
+    assert (store.original("a").added, store.original("a").label) == (1.0, "mine")
+
+
+def test_new_content_drops_the_old_fingerprints(store):
+    old = entry("a", method="other")
+    store.register(old)
+    assert store.register(entry("a", B, b"new")) == "updated"
+    assert store.versions("a") == {"m": 1}
+    assert store.fetch(old.fingerprints[0].id) is None
+    assert store.problems() == []
+
+
+def test_a_shared_fingerprint_goes_with_its_last_original(store):
+    [fingerprint] = entry("a").fingerprints
+    store.load([entry("a"), entry("b")])
+    assert store.fingerprint_ids("m") == [fingerprint.id]
+    store.remove(["a"])
+    assert names(store.with_fingerprint(fingerprint.id)) == ["b"]
+    assert store.fetch(fingerprint.id) == store.fingerprint("b", "m") == fingerprint
+    store.remove(["b", "never there"])
+    assert store.fetch(fingerprint.id) is None
+    assert store.holdings() == {}
+
+
+def test_revisions_tell_what_is_new(store):
+    store.register(entry("a"))
+    first = store.revision("m")
+    store.remove(["a"])
+    store.register(new := entry("b", B, b"new"))
+    second = store.revision("m")
+    assert (second.last_serial > first.last_serial, second.removals) == (True, 1)
+    assert store.fingerprint_ids("m", after=first.last_serial) == [new.fingerprints[0].id]
+    store.register(entry("c", C, method="other"))
+    assert store.revision("m") == second
+
+
+def test_originals_come_in_pages(store):
+    store.load(entry(name) for name in ["/b/é", "/b/a", "/b/Z", "/a", "/bb"])
+    assert names(store.originals(prefix="/b/", limit=2)) == ["/b/Z", "/b/a"]
+    assert names(store.originals(prefix="/b/", after="/b/a", limit=2)) == ["/b/é"]
+
+
+def test_lookup_by_content(store):
+    store.load([entry("a", inode=1), entry("blank", data=None, inode=2), entry("b", B)])
+    assert sorted(names(store.with_digest(A))) == ["a", "blank"]
+    assert len(store.with_digest(A, limit=1)) == 1
+    assert names(store.with_digest(A, inode=1)) == ["a"]
+    assert names(store.blanks(A, "m")) == ["blank"]
+    assert store.blanks(A, "other") == []
+
+
+def test_renaming_and_labelling(store):
+    store.load([entry("a"), entry("b", B)])
+    assert [store.rename(*pair) for pair in ("ab", "xy", "ac")] == [False, False, True]
+    assert [store.set_label(name, "note") for name in "ac"] == [False, True]
+    assert (store.original("c").label, store.versions("c")) == ("note", {"m": 1})
+
+
+def test_not_copy_pairs(store):
+    first, second = NotCopy((A, B), 1.0), NotCopy((B, C), 2.0)
+    for pair in (first, second, replace(first, added=9.0)):
+        store.add_not_copy(pair)
+    assert (store.not_copies(), store.not_copies(C)) == ([first, second], [second])
+    assert [store.remove_not_copy((A, B)) for _ in range(2)] == [True, False]
+    assert store.not_copies(B) == [second]
+
+
+def test_loading_is_all_or_nothing(store):
+    store.register(entry("a"))
+    batch = [entry("new", C), NotCopy((A, B), 1.0), entry("a", B, b"other")]
+    with pytest.raises(UsageError, match="different original called a"):
+        store.load(batch)
+    assert list(store.dump()) == [entry("a")]
+    assert store.load(batch, replace=True) == {"added": 1, "updated": 1}
+    assert store.original("a").digest == B
+
+
+@pytest.mark.parametrize("data", [b"hash", None])
+def test_loading_hashes_again_changes_nothing(store, data):
+    store.load([entry("a", None, data)])
+    assert store.load([entry("a", None, data)]) == {"unchanged": 1}
+
+
+def test_a_dump_is_of_one_moment(store):
+    store.load([entry("a"), entry("b", B, b"second")])
+    dump = store.dump()
+    next(dump)
+    store.register(entry("b", C, b"third"))
+    assert list(dump) == [entry("b", B, b"second")]
+
+
+def test_many_writers(store, location):
+    def write(writer):
+        with closing(open_store(location)) as own:
+            for n in range(20):
+                (own if writer % 2 else store).register(entry(f"{n}-{writer // 2}", data=b"%d" % n))
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(write, range(4)))
+    info = store.info()
+    assert (info.originals, info.methods, store.problems()) == (40, {"m": 40}, [])

@@ -107,7 +107,7 @@ def exif_orientation(image: Image.Image) -> int | None:
         with suppress(MediaError), decoding():
             exif = Image.Exif()
             exif.load(data)
-            if (orientation := exif.get(ExifTags.Base.Orientation)) in range(1, 9):
+            if (orientation := exif.get(ExifTags.Base.Orientation, 0)) in range(1, 9):
                 return int(orientation)
     return None
 

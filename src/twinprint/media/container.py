@@ -21,6 +21,8 @@ _INDEXED = {"mov", "matroska"}
 _JUMP_SECONDS = 10
 # Ours: how far packets may be out of order, or a header's duration be out.
 _SLACK_SECONDS = 1
+# Ours: a flagged packet this close to a jump of the clock, or to the start, is no damage.
+_JOIN_PACKETS = 3
 
 
 def _refuse_to_open(*_: object) -> NoReturn:
@@ -32,10 +34,12 @@ class Container:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._cursor = Cursor(file)
+        is_mp4 = Cursor(file).read(8)[4:] == b"ftyp"
         self._input = av.open(
             self._cursor,
             "r",
-            options=DECODER_OPTIONS,
+            # An MP4's index tells enough, so probing it need decode no frame.
+            options=DECODER_OPTIONS | ({"skip_frame": "all"} if is_mp4 else {}),
             container_options=_OPTIONS,
             metadata_errors="replace",
             io_open=_refuse_to_open,
@@ -48,7 +52,7 @@ class Container:
         self._format = self._input.format.name.partition(",")[0]
         self.timed = self._format not in _UNTIMED
         """Whether packets carry their time of display."""
-        self.broadcast = bool(self._input.format.flags & av.format.Flags.ts_discont.value)
+        self.broadcast = av.format.Flags.ts_discont in av.format.Flags(self._input.format.flags)
         """Whether the stream may start anywhere, and its clock may jump."""
         self.unit = float(self.stream.time_base or 1 / av.time_base)
         self.origin = (self._input.start_time or 0) / av.time_base
@@ -112,11 +116,18 @@ class Container:
 
     def _close_jumps(self, packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
         shift, last, end = 0, None, self.duration
-        for packet in packets:
+        flagged, joined = None, 0
+        for number, packet in enumerate(packets):
             if (stamp := _decoding_stamp(packet)) is not None:
                 if last is not None and self._is_jump(last, stamp + shift, end):
-                    shift = last + round(self.frame_length / self.unit) - stamp
+                    shift, joined = last + round(self.frame_length / self.unit) - stamp, number
                 last = stamp + shift
+            # A broadcast flags a packet where some are lost, but also where recordings are joined.
+            if flagged is None:
+                flagged = number if packet.is_corrupt else None
+            elif number == flagged + _JOIN_PACKETS:
+                self.damaged |= flagged - joined > _JOIN_PACKETS
+                flagged = None
             if shift:
                 packet.pts = None if packet.pts is None else packet.pts + shift
                 packet.dts = None if packet.dts is None else packet.dts + shift

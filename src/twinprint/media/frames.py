@@ -36,7 +36,7 @@ _WIDEST_PIXEL = 8
 
 def new_scalers() -> Scalers:
     """Gives one scaler for each size and format, since setting one up costs more than using it."""
-    return lru_cache(maxsize=8)(lambda size, layout: VideoReformatter())
+    return lru_cache(maxsize=16)(lambda size, layout: VideoReformatter())
 
 
 def orientation_of(frame: av.VideoFrame) -> int:
@@ -69,7 +69,8 @@ class FramePicture(Picture):
     def rgb(self, size: Size | None = None) -> Pixels:
         size = size or self.size
         if self._is_hdr:
-            return hdr.tone_map(self._scale(size, "rgb48le"), self._frame.color_trc)
+            # Planar, because the scaler's packed 16-bit RGB overflows in bright colours.
+            return hdr.tone_map(self._scale(size, "gbrp16le"), self._frame.color_trc)
         return self._scale(size, "rgb24")
 
     def grey(self, size: Size | None = None) -> Pixels:
@@ -91,10 +92,17 @@ class FramePicture(Picture):
         return turn_upright(pixels, self._orientation)
 
     def _reformat(self, size: Size, layout: str) -> NDArray[Any]:
-        matrix = None if self._frame.colorspace in _KNOWN_MATRICES else Colorspace.ITU709
+        frame = self._frame
+        if layout == "rgb24" and frame.format.name.startswith("yuv") and size[0] < frame.width:
+            # Shrinking and converting in one step takes twice as long.
+            frame = self._convert(frame, size, "yuv444p")
+        return self._convert(frame, size, layout).to_ndarray().copy()
+
+    def _convert(self, frame: av.VideoFrame, size: Size, layout: str) -> av.VideoFrame:
+        matrix = None if frame.colorspace in _KNOWN_MATRICES else Colorspace.ITU709
         try:
-            scaled = self._scalers(size, layout).reformat(
-                self._frame,
+            return self._scalers(size, layout).reformat(
+                frame,
                 *size,
                 layout,
                 src_colorspace=matrix,
@@ -105,7 +113,6 @@ class FramePicture(Picture):
             )
         except av.FFmpegError as error:
             raise MediaError("The video's frames are in a layout that is not read.") from error
-        return scaled.to_ndarray().copy()
 
 
 def transparent_picture(frame: av.VideoFrame, orientation: int) -> Picture | None:

@@ -2,7 +2,7 @@
 
 import io
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, BinaryIO, cast
 
 from PIL import ExifTags, Image
 
@@ -41,7 +41,7 @@ def read_raw(file: IO[bytes]) -> Bitmap | None:
     file.seek(0)
     with decoding():
         try:
-            with rawpy.imread(file) as raw:
+            with rawpy.imread(cast(BinaryIO, file)) as raw:
                 return _preview(raw) or _develop(raw)
         except rawpy.LibRawFileUnsupportedError:
             return None

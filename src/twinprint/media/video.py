@@ -45,10 +45,11 @@ class FileVideo(TimedVideo):
             # The duration is a guess, which one jump of the clock throws out by hours.
             self.duration = self.duration if (self.duration or 0) < MAX_SECONDS else None
         check_seconds(self.duration or 0)
-        first = next(self._decode(container, 0, None))
+        first = next(self._decode(container, 0, None, deblock=False))
         self._orientation = orientation_of(first)
         self._stored_size = first.width, first.height
-        self._pixel_shape = container.stream.sample_aspect_ratio
+        stream = container.stream
+        self._pixel_shape = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio
         self._transparent = transparent_picture(first, self._orientation) is not None
         self.size = self._picture(first, container).size
 

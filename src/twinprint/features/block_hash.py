@@ -85,3 +85,12 @@ def asymmetry(hashes: Hashes) -> NDArray[np.int64]:
         distance(hashes, np.flip(grid, axis).reshape(hashes.shape)) for axis in (-1, -2)
     )
     return np.minimum(across, down)
+
+
+def irregularity(hashes: Hashes) -> NDArray[np.float64]:
+    """The median chequerboard contrast of each 2 × 2 of blocks, on the scale of `distance`.
+
+    Margins and an app's bars run straight across or down, which leaves this at zero.
+    """
+    grid = hashes.reshape(*hashes.shape[:-1], GRID, GRID).astype(np.int32)
+    return BLOCKS * np.median(np.abs(np.diff(np.diff(grid, axis=-1), axis=-2)), axis=(-1, -2))

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from tests.methods.keyframe_lcs import plain
 from tests.methods.keyframe_lcs.footage import black, pan, scene
@@ -140,6 +140,25 @@ def test_wide_black_bars_do_not_make_strangers_match():
     findings = [compare(framed[0], other) for other in framed[1:]]
     assert any(findings)
     assert not any(map(is_match, findings))
+
+
+@pytest.mark.parametrize("in_an_app", [False, True])
+def test_pages_of_text_with_one_layout_do_not_match(in_an_app):
+    def page(seed):
+        rng, image = np.random.default_rng(seed), Image.new("L", (300, 400), 255)
+        draw = ImageDraw.Draw(image)
+        for top in range(50, 370, 12):
+            draw.text((20, top), "".join(rng.choice(list("etaoinshrdlu  "), 56)), 0)
+        if in_an_app:
+            draw.rectangle((0, 0, 300, 40), 30)
+            draw.rectangle((0, 40, 60, 400), 128)
+        return np.array(image)
+
+    first, *others = map(page, range(5))
+    findings = [compare(first, other) for other in others]
+    assert all(findings)
+    assert not any(map(is_match, findings))
+    assert is_match(compare(first, operations.jpeg_round_trip(first, 90)))
 
 
 RAMP = np.tile(np.linspace(0, 255, 300), (200, 1)).astype(np.uint8)

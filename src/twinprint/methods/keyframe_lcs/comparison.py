@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from twinprint.features.block_hash import LEVEL, asymmetry
+from twinprint.features.block_hash import LEVEL, Hashes, asymmetry, irregularity
 from twinprint.methods.keyframe_lcs.segments import Piece, copied_pieces, coverage, to_segment
 from twinprint.methods.keyframe_lcs.timeline import RATE
 from twinprint.methods.keyframe_lcs.video_hash import VideoHash
@@ -23,9 +23,16 @@ MATCH_SAMPLES = RATE
 MATCH_DROPPED = 2
 """A run that the paper's count puts this high is a match."""
 ASYMMETRY_SHARE = 0.3
-"""Frames with little detail of their own must agree to within this share of their asymmetry."""
+"""Frames with little detail of their own must agree to within this share of their asymmetry,"""
+IRREGULARITY_SHARE = 0.45
+"""and within this share of their irregularity."""
 MIN_TOLERANCE = LEVEL
 """What even a perfectly symmetrical frame may differ by."""
+
+
+def _own_tolerance(hashes: Hashes) -> float:
+    shares = ASYMMETRY_SHARE * asymmetry(hashes), IRREGULARITY_SHARE * irregularity(hashes)
+    return float(np.minimum(*shares).mean())
 
 
 class Comparison(ABC):
@@ -44,11 +51,11 @@ class Comparison(ABC):
 
     def _tolerance(self, run: Run) -> float:
         """The mean distance that the frames of `run` may be apart."""
-        detail = [
-            asymmetry(side.hashes[np.unique(side.timeline.keyframe_of(samples))]).mean()
+        sides = [
+            _own_tolerance(side.hashes[np.unique(side.timeline.keyframe_of(samples))])
             for side, samples in ((self._query, run.query), (self._original, run.original))
         ]
-        return float(np.clip(ASYMMETRY_SHARE * np.mean(detail), MIN_TOLERANCE, MATCH_DISTANCE))
+        return float(np.clip(np.mean(sides), MIN_TOLERANCE, MATCH_DISTANCE))
 
     def _closeness(self, run: Run, leniency: float = 1) -> float:
         """1 for equal frames, and 0.5 at the tolerance."""

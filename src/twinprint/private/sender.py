@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -47,22 +48,24 @@ def seal(
     *,
     uniform: bool = False,
     jobs: int | None = None,
+    pool: Pool | None = None,
     progress: Progress | None = None,
 ) -> Sealing:
     """Write the picture or video `source` to the new file `out`, sealed for `to`.
 
     `uniform` draws Paillier's random factors from the whole group, which is slower and rests on
     one assumption fewer. `progress` is told the seconds read, with no total, and then the
-    keyframes encrypted out of all. Plain frames stay in memory.
+    keyframes encrypted out of all. Plain frames stay in memory. To seal many files, share
+    a `pool`: its workers keep their tables.
     """
     refuse_existing(out)
     media_key, share = envelope.sender_key(to)
-    with open_source(source) as media, Pool(jobs) as pool:
+    with open_source(source) as media, nullcontext(pool) if pool else Pool(jobs) as workers:
         state = _state_of(source)
         reading = progress and (lambda seconds, _: progress(seconds, None))
-        timeline, frames, warnings = pool.call(_read_keyframes, source, progress=reading)
+        timeline, frames, warnings = workers.call(_read_keyframes, source, progress=reading)
         header = Header(to.to_bytes(), to.bits, share, timeline, length_of(media))
-        groups = _encrypt_on_every_core(frames, to, uniform, pool, progress)
+        groups = _encrypt_on_every_core(frames, to, uniform, workers, progress)
         with create(out) as file:
             write_sealed(file, header, groups, media, media_key)
             if _state_of(source) != state:

@@ -1,0 +1,90 @@
+"""The method: a query is hashed in eight orientations, and the best of them is reported."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.errors import TooLittleDetail
+from twinprint.media import Media
+from twinprint.methods.base import Fetch, Method
+from twinprint.methods.pdq.comparison import THRESHOLD, Comparison
+from twinprint.methods.pdq.hashes import MIN_QUALITY, VERSION, Hashes
+from twinprint.methods.pdq.hashing import MIRRORED
+from twinprint.methods.pdq.index import HammingIndex, as_keys
+from twinprint.methods.pdq.sampling import hash_media
+from twinprint.records import Finding
+
+
+class Pdq(Method[HammingIndex]):
+    name = "pdq"
+    version = VERSION
+    keys_version = 1
+    kinds = frozenset({"image", "video"})
+    threshold = THRESHOLD
+
+    def fingerprint(self, media: Media) -> bytes:
+        hashes, _ = hash_media(media)
+        _require_detail(hashes)
+        return hashes.to_bytes()
+
+    def keys(self, fingerprint: bytes) -> NDArray[Any]:
+        hashes = Hashes.from_bytes(fingerprint)
+        return as_keys(hashes.bits[hashes.usable])
+
+    def new_index(self) -> HammingIndex:
+        return HammingIndex()
+
+    def search(self, query: Media, index: HammingIndex, fetch: Fetch) -> dict[int, Finding]:
+        return _search(*hash_media(query, turned=True), index, fetch)
+
+    def search_fingerprint(
+        self, query: bytes, index: HammingIndex, fetch: Fetch
+    ) -> dict[int, Finding]:
+        """A hash cannot be turned, so this finds upright copies only."""
+        hashes = Hashes.from_bytes(query)
+        return _search(hashes, hashes.bits[None], index, fetch)
+
+    def compare(self, fingerprint: bytes, query: Media) -> Finding | None:
+        """With no index in the way, even unrelated media get their score."""
+        hashes, orientations = hash_media(query, turned=True)
+        _require_detail(hashes)
+        original = Hashes.from_bytes(fingerprint)
+        if not original.usable.any():
+            return None
+        return _best(hashes, orientations, range(len(orientations)), original)
+
+
+def _search(
+    query: Hashes, orientations: NDArray[np.uint8], index: HammingIndex, fetch: Fetch
+) -> dict[int, Finding]:
+    _require_detail(query)
+    candidates = defaultdict(list)
+    for turn, bits in enumerate(orientations):
+        for id_ in index.near(bits[query.usable]):
+            candidates[id_].append(turn)
+    return {
+        id_: _best(query, orientations, turns, Hashes.from_bytes(fingerprint))
+        for id_, turns in candidates.items()
+        if (fingerprint := fetch(id_))
+    }
+
+
+def _best(
+    query: Hashes, orientations: NDArray[np.uint8], turns: Iterable[int], original: Hashes
+) -> Finding:
+    findings = (
+        Comparison(query, orientations[turn], original).finding(mirrored=MIRRORED[turn])
+        for turn in turns
+    )
+    return max(findings, key=lambda finding: finding.score)
+
+
+def _require_detail(hashes: Hashes) -> None:
+    if not hashes.usable.any():
+        raise TooLittleDetail(
+            f"The {hashes.kind} has too little detail for PDQ: "
+            f"its quality is {hashes.table['quality'].max()}, and {MIN_QUALITY} is needed."
+        )

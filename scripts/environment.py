@@ -25,7 +25,7 @@ def install(purpose, requirements, *, optional=False):
     print(f"Installing the {purpose} packages in {_FOLDER} ...", file=sys.stderr, flush=True)
     if not (_PYTHON.exists() and any(_FOLDER.glob("installed-*"))):
         _create()
-    pip = [_PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", *requirements]
+    pip = [_PYTHON, "-m", "pip", "install", "--quiet", *requirements]
     if subprocess.call(pip, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         if not optional:
             fail(f"pip could not install the {purpose} packages; its reason is above.")

@@ -44,6 +44,8 @@ def install_python_packages():
 install_system_packages()
 install_python_packages()
 os.chdir(environment.ROOT)
+# The tests start hundreds of processes, and each would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # There is already a process for each core.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 environment.become("pytest", ["--numprocesses=auto", "--dist=worksteal", *sys.argv[1:]])

@@ -7,16 +7,17 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from twinprint.catalogue.fingerprinting import Order, prepare, stamp
-from twinprint.catalogue.handle import Handle, Traits, save_new_keys
+from twinprint.catalogue.fingerprinting import Order, Prepared, prepare, stamp
+from twinprint.catalogue.handle import Handle, Traits
+from twinprint.catalogue.index import NewKeys
 from twinprint.catalogue.results import Addition, FileProgress, Status
 from twinprint.catalogue.sources import Item, outcome
 from twinprint.errors import MediaError, TwinprintError, UsageError
 from twinprint.methods import METHOD_NAMES
-from twinprint.store import Original, Registration, Store
+from twinprint.store import Original, Store
 from twinprint.workers import Pool
 
-_Step = Registration | Addition | TwinprintError
+_Step = Prepared | Addition | TwinprintError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,18 +33,17 @@ class Adding:
 
     def run(self, items: Iterable[Item]) -> Generator[Addition, None, None]:
         changed = False
+        keys = NewKeys(self.store.folder)
         work: Iterable[tuple[Item, Any]] = ((item, self._begin(item)) for item in items)
         try:
             with closing(self.pool.in_order(work)) as steps:
                 for item, future in steps:
-                    addition = self._finish(item, outcome(future.result))
-                    changed |= addition.status in ("added", "updated")
+                    addition = self._finish(item, outcome(future.result), keys)
+                    changed |= addition.status in ("added", "updated", "moved")
                     yield addition
-            if changed:
-                for method in self.methods:
-                    self.pool.call(save_new_keys, self.handle, method.name)
         finally:
             if changed:
+                keys.save()
                 self.store.flush()
 
     def _begin(self, item: Item) -> Future[_Step] | _Step:
@@ -79,7 +79,7 @@ class Adding:
         status: Status = "updated" if relabelled else "unchanged"
         return Addition(known.name, status, known.kind, partial=known.partial)
 
-    def _finish(self, item: Item, step: _Step) -> Addition:
+    def _finish(self, item: Item, step: _Step, keys: NewKeys) -> Addition:
         if isinstance(step, Addition):
             return step
         if isinstance(step, TwinprintError):
@@ -87,8 +87,13 @@ class Adding:
             if not item.required:
                 return Addition(name, "skipped")
             return Addition(name, "failed", error=step)
-        original, moved = self._trace(step.original)
-        change = self.store.register(Registration(original, step.fingerprints))
+        original, moved = step.registration.original, False
+        if step.familiar:
+            original, moved = self._trace(original)
+        change = self.store.register(replace(step.registration, original=original))
+        if change != "unchanged":
+            for derived in step.keys:
+                keys.take(*derived)
         return Addition(
             original.name,
             "moved" if moved else change,

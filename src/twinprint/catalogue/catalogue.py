@@ -5,12 +5,13 @@ import time
 import weakref
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.adding import Adding
-from twinprint.catalogue.handle import Handle, repair_index, save_new_keys, traits_of
+from twinprint.catalogue.handle import Handle, repair_index, traits_of
 from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
 from twinprint.catalogue.searching import Question, require_method
 from twinprint.catalogue.sources import (
@@ -35,6 +36,7 @@ from twinprint.workers import TIME_LIMIT, Pool
 Name = str | os.PathLike[str]
 
 _PAGE = 1000
+_WORTH_A_WORKER = 500
 
 
 class Catalogue:
@@ -230,7 +232,7 @@ class Catalogue:
             self.store, self.pool, Path(path), overwrite=replace, label=label, advance=advance
         )
         for method in imported.methods:
-            self.pool.call(save_new_keys, self.handle, method)
+            self._repair_index(method, imported.counts.total())
         return imported
 
     def info(self) -> Info:
@@ -240,11 +242,11 @@ class Catalogue:
         """Read everything and mend the index files. Gives a sentence for each other fault."""
         if problems := self.store.problems():
             return problems
-        for method in self.store.holdings():
+        for method, held in self.store.holdings().items():
             if method not in METHOD_NAMES:
                 problems.append(f"This release has no method {method}; upgrade twinprint.")
                 continue
-            unreadable = self.pool.call(repair_index, self.handle, method)
+            unreadable = self._repair_index(method, held.originals)
             problems += [damage_report(name, method) for name in sorted(unreadable)]
         return problems
 
@@ -257,6 +259,11 @@ class Catalogue:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _repair_index(self, method: str, originals: int) -> set[str]:
+        """The names of the originals whose fingerprints the method cannot read."""
+        workers = min(self.pool.jobs, 1 + originals // _WORTH_A_WORKER)
+        return set().union(*self.pool.map(partial(repair_index, self.handle), [method] * workers))
 
     def _require(self, name: Name) -> Original:
         if original := self.original(name):

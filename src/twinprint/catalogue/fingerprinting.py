@@ -11,6 +11,7 @@ from twinprint.catalogue.sources import digest_of, warnings_of
 from twinprint.errors import CatalogueError, MediaError, TooLittleDetail
 from twinprint.media import Media, Video, files, open_media
 from twinprint.store import Fingerprint, Original, Registration, Store
+from twinprint.store.index_files import Keys
 from twinprint.workers import alive, report
 
 
@@ -23,6 +24,15 @@ class Order:
     label: str | None
     force: bool
     """Decode it even if the catalogue has fingerprints of equal bytes."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    registration: Registration
+    keys: list[tuple[str, int, int, Keys]]
+    """For each new fingerprint: its method, the version of the keys, its id and the keys."""
+    familiar: bool
+    """Whether the catalogue already had equal bytes, under any name."""
 
 
 def stamp(path: str) -> dict[str, Any]:
@@ -40,14 +50,14 @@ def stamp(path: str) -> dict[str, Any]:
     }
 
 
-def prepare(handle: Handle, order: Order) -> Registration:
+def prepare(handle: Handle, order: Order) -> Prepared:
     facts = stamp(order.path) if order.path else {}
     with open_media(order.source, progress=report) as media:
         methods = [name for name in order.methods if media.kind in method_called(name).kinds]
         if not methods:
             raise wrong_kind(order.methods[0], media.kind)
         digest = digest_of(order.source)
-        twin, ready = (None, {}) if order.force else _reusable(handle.store, digest, methods)
+        twin, ready = _reusable(handle.store, digest, [] if order.force else methods)
         notes = list(twin.warnings) if twin and ready else []
         fingerprints = tuple(ready.get(m) or _fingerprint(m, media, notes) for m in methods)
         original = Original(
@@ -69,7 +79,13 @@ def prepare(handle: Handle, order: Order) -> Registration:
         now = stamp(order.path)
         if any(now[fact] != facts[fact] for fact in ("file_size", "modified_ns")):
             raise MediaError("The file changed while it was being read; add it again.")
-    return Registration(original, fingerprints)
+    keys = []
+    for new in fingerprints:
+        if new.method not in ready and new.id and new.data is not None:
+            alive()
+            method = method_called(new.method)
+            keys.append((new.method, method.keys_version, new.id, method.keys(new.data)))
+    return Prepared(Registration(original, fingerprints), keys, twin is not None)
 
 
 def _reusable(

@@ -61,10 +61,6 @@ def wrong_kind(method: str, kind: Kind) -> MediaError:
     return MediaError(f"The method {method} does not take {kind}s; choose another.")
 
 
-def save_new_keys(handle: Handle, method: str) -> None:
-    handle.index(method).save_new()
-
-
 def repair_index(handle: Handle, method: str) -> list[str]:
     """Bring a method's index files up to date, and name the originals that it cannot read."""
     refuse_newer(handle.store, method_called(method))

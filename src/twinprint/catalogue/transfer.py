@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 from twinprint.catalogue.handle import method_called
 from twinprint.catalogue.results import about
@@ -18,7 +19,7 @@ from twinprint.methods import METHOD_NAMES
 from twinprint.store import Fingerprint, Original, Registration, Store
 from twinprint.store.base import Entry
 from twinprint.store.records import Change
-from twinprint.workers import Pool, alive
+from twinprint.workers import Pool
 
 Advance = Callable[[], None]
 """Called for each entry."""
@@ -65,7 +66,10 @@ def import_(
         entries: Iterable[Entry]
         low_quality = 0
         if is_archive(file):
-            methods = pool.call(_verify, path.absolute())
+            try:
+                methods = _verify(file, pool)
+            except FormatError as error:
+                raise about(str(path), error) from error
             store.create()
             entries = read_archive(file)
         else:
@@ -78,20 +82,21 @@ def import_(
     return Imported(counts, tuple(sorted(methods)), low_quality)
 
 
-def _verify(path: Path) -> tuple[str, ...]:
+def _verify(file: IO[bytes], pool: Pool) -> tuple[str, ...]:
     """The methods of an export, once each of its fingerprints has proved readable."""
-    methods = set()
-    try:
-        with open_path(path) as file:
-            for entry in read_archive(file):
-                alive()
-                if isinstance(entry, Registration):
-                    for fingerprint in entry.fingerprints:
-                        _verify_fingerprint(entry.original.name, fingerprint)
-                        methods.add(fingerprint.method)
-    except FormatError as error:
-        raise about(str(path), error) from error
+    registrations = (entry for entry in read_archive(file) if isinstance(entry, Registration))
+    methods: set[str] = set()
+    with closing(pool.map(_verify_registration, registrations)) as verified:
+        for each in verified:
+            methods.update(each)
+    file.seek(0)
     return tuple(methods)
+
+
+def _verify_registration(registration: Registration) -> list[str]:
+    for fingerprint in registration.fingerprints:
+        _verify_fingerprint(registration.original.name, fingerprint)
+    return [fingerprint.method for fingerprint in registration.fingerprints]
 
 
 def _verify_fingerprint(name: str, fingerprint: Fingerprint) -> None:

@@ -1,12 +1,13 @@
 """Files of index keys. They derive from the database, so any of them may be lost.
 
 A file never changes. It holds two arrays in NumPy's format: a table of fingerprint ids with the
-number of keys of each, then all the keys. Its name is `KEYS_VERSION-SERIAL-SHA256.keys`.
+number of keys of each, then all the keys. Its name is `KEYS_VERSION-SHA256.keys`.
 """
 
 import hashlib
 import io
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,8 +20,12 @@ from twinprint import files
 
 Keys = NDArray[Any]
 
-_NAME = re.compile(r"(?P<version>\d+)-(?P<serial>\d+)-(?P<checksum>[0-9a-f]{64})\.keys")
+_NAME = re.compile(r"(?P<version>\d+)-[0-9a-f]{64}\.keys")
 _TABLE = np.dtype([("id", "<i8"), ("count", "<i8")])
+_MERGED = 8
+"""So many files of one order of size become one, which keeps their number low."""
+_SETTLED = 4 << 20
+"""A file of this many bytes is merged no further."""
 
 
 def join(keys: Mapping[int, Keys]) -> tuple[NDArray[Any], Keys]:
@@ -41,33 +46,28 @@ class IndexFiles:
     def names(self) -> list[str]:
         return [name[0] for name in self._list() if int(name["version"]) == self._version]
 
-    def last_serial(self) -> int:
-        """The newest fingerprint that a file was written for. It is a hint, not a promise."""
-        return max((int(name.split("-")[1]) for name in self.names()), default=0)
-
     def read(self, name: str) -> dict[int, Keys]:
         """The keys by fingerprint id; none if the file has gone or is damaged."""
         try:
             data = (self._folder / name).read_bytes()
         except OSError:
             return {}
-        if not name.endswith(f"-{hashlib.sha256(data).hexdigest()}.keys"):
+        if name != self._name_of(data):
             return {}
         stream = io.BytesIO(data)
         table, keys = np.load(stream), np.load(stream)
-        parts = np.split(keys, np.cumsum(table["count"])[:-1])
-        return dict(zip(table["id"].tolist(), parts, strict=True))
+        ends = np.cumsum(table["count"]).tolist()
+        rows = zip(table.tolist(), ends, strict=True)
+        return {id_: keys[end - count : end] for (id_, count), end in rows}
 
-    def write(self, keys: Mapping[int, Keys], serial: int) -> None:
-        buffer = io.BytesIO()
-        for array in join(keys):
-            np.save(buffer, array, allow_pickle=False)
-        name = f"{self._version}-{serial}-{hashlib.sha256(buffer.getbuffer()).hexdigest()}.keys"
+    def add(self, keys: Mapping[int, Keys]) -> None:
+        """Store keys in a new file, and merge small files that have piled up."""
         with suppress(OSError):
-            for folder in (self._folder.parent, self._folder):
-                folder.mkdir(0o700, exist_ok=True)
-            with files.write_privately(self._folder / name, overwrite=True) as file:
-                file.write(buffer.getbuffer())
+            self._write(keys)
+            while crowd := self._crowd():
+                merged = {id_: rows for name in crowd for id_, rows in self.read(name).items()}
+                for name in set(crowd) - {self._write(merged)}:
+                    (self._folder / name).unlink(missing_ok=True)
 
     def delete(self, name: str) -> None:
         with suppress(OSError):
@@ -80,9 +80,32 @@ class IndexFiles:
             if int(name["version"]) < self._version:
                 self.delete(name[0])
 
+    def _write(self, keys: Mapping[int, Keys]) -> str | None:
+        if not keys:
+            return None
+        buffer = io.BytesIO()
+        for array in join(dict(sorted(keys.items()))):
+            np.save(buffer, array, allow_pickle=False)
+        data = buffer.getvalue()
+        name = self._name_of(data)
+        for folder in (self._folder.parent, self._folder):
+            folder.mkdir(0o700, exist_ok=True)
+        with files.write_privately(self._folder / name, overwrite=True) as file:
+            file.write(data)
+        return name
+
+    def _crowd(self) -> list[str]:
+        by_order = defaultdict(list)
+        for name in self.names():
+            if (size := (self._folder / name).stat().st_size) < _SETTLED:
+                by_order[size.bit_length() // 3].append(name)
+        return next((names for names in by_order.values() if len(names) >= _MERGED), [])
+
+    def _name_of(self, data: bytes) -> str:
+        return f"{self._version}-{hashlib.sha256(data).hexdigest()}.keys"
+
     def _list(self) -> list[re.Match[str]]:
         try:
-            paths = sorted(self._folder.iterdir())
+            return [name for path in self._folder.iterdir() if (name := _NAME.fullmatch(path.name))]
         except OSError:
             return []
-        return [name for path in paths if (name := _NAME.fullmatch(path.name))]

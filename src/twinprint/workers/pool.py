@@ -5,7 +5,7 @@ import pickle
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
@@ -20,6 +20,8 @@ TIME_LIMIT = 120.0
 """Seconds that a task may go without a sign of life. The largest stills take a tenth of it."""
 _TASKS_AHEAD = 16
 """For each worker: enough to keep the others busy behind one slow file."""
+_BURST = 0.1
+"""Seconds that a result may wait for later ones. A caller handles a burst of them more cheaply."""
 _ITEMS_AHEAD = 4096
 """Counting the items that need no task."""
 
@@ -102,7 +104,9 @@ class Pool:
         def take() -> tuple[Item, Future[T]]:
             nonlocal tasks
             item, future, is_task = waiting[0]
-            future.exception()
+            if not future.done():
+                wait([waiting[min(len(waiting) - 1, _TASKS_AHEAD * self.jobs // 2)][1]], _BURST)
+                future.exception()
             waiting.popleft()
             tasks -= is_task
             return item, future

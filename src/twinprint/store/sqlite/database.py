@@ -54,6 +54,10 @@ class Database:
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction("BEGIN")
 
+    def glancing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """For a single query, which is a transaction by itself."""
+        return self._lend(may_freeze=True)
+
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:

@@ -187,7 +187,7 @@ class SqliteStore(Store):
             return audit.problems(connection)
 
     def _ask(self, query: str, *values: Any) -> list[Any]:
-        with self._database.reading() as connection:
+        with self._database.glancing() as connection:
             return connection.execute(query, values).fetchall()
 
     def _change(self, statement: str, *values: Any) -> bool:
@@ -195,7 +195,7 @@ class SqliteStore(Store):
             return connection.execute(statement, values).rowcount > 0
 
     def _originals(self, condition: str, *values: Any) -> list[Original]:
-        with self._database.reading() as connection:
+        with self._database.glancing() as connection:
             found = connection.execute(f"SELECT {COLUMNS} FROM originals WHERE {condition}", values)
             return list(map(rows.to_original, found.fetchall()))
 

@@ -110,7 +110,7 @@ def _add_samples(sheet: Sheet, original: Video, query: Video, match: Finding) ->
         for column, (number, times) in enumerate(samples):
             left = MARGIN + column * (_SAMPLE_BOX[0] + MARGIN)
             speed = match.segments[number].speed
-            pace = f", speed {speed:.2f}" if side and speed and abs(speed - 1) >= 0.02 else ""
+            pace = _pace(speed) if side and speed else ""
             sheet.draw.rectangle(
                 (left, sheet.top + 2, left + 14, sheet.top + 16), colour_of(number)
             )
@@ -120,6 +120,10 @@ def _add_samples(sheet: Sheet, original: Video, query: Video, match: Finding) ->
             sheet.image.paste(panel, (left, sheet.top + 24))
             tallest = max(tallest, panel.height)
         sheet.top += 24 + tallest + 16
+
+
+def _pace(speed: float) -> str:
+    return f", {abs(speed):.2f}×" * (abs(abs(speed) - 1) > 0.02) + ", reversed" * (speed < 0)
 
 
 def _sample_times(segments: Sequence[Segment]) -> list[tuple[int, tuple[float, float]]]:

@@ -14,6 +14,7 @@ from twinprint.evaluation.metrics import Outcome
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _STRENGTHS = 3
 _PANELS_ACROSS = 6
+_STUB = 0.03
 
 
 def new_figure(size: tuple[float, float] = (5.4, 3.9)) -> tuple[Figure, Axes]:
@@ -27,9 +28,7 @@ def roc(outcomes: Sequence[Outcome]) -> Figure:
     most = max(len(outcome.queries) for outcome in outcomes)
     for number, outcome in enumerate(outcomes):
         rates, found = outcome.roc()
-        _line(
-            axes, [0, *rates, 1], [0, *found, max(found, default=0)], outcome, number, "steps-post"
-        )
+        _line(axes, [0, *rates, 1], [0, *found, max(found, default=0)], outcome, number)
         wrong = len({query.name for query, _ in outcome.false_matches()})
         _dot(axes, wrong / len(outcome.queries), outcome.recall() or 0, number)
     # Linear up to one query, so that no false match at all has a place on the axis.
@@ -43,9 +42,7 @@ def precision_recall(outcomes: Sequence[Outcome]) -> Figure:
     figure, axes = new_figure()
     for number, outcome in enumerate(outcomes):
         recall, precision = outcome.precision_recall()
-        _line(
-            axes, [*recall, 0], [*precision, *precision[-1:]] or [0], outcome, number, "steps-post"
-        )
+        _line(axes, [*recall, 0], [*precision, *precision[-1:]] or [0], outcome, number)
         if found := len(outcome.found()):
             reported = found + len(outcome.false_matches())
             _dot(axes, found / len(outcome.copies), found / reported, number)
@@ -58,6 +55,7 @@ def against_strength(outcomes: Sequence[Outcome], edits: Sequence[str]) -> Figur
     """A panel for each edit: the copies found in each third of its range."""
     across = min(_PANELS_ACROSS, max(3, len(edits)))
     down = math.ceil(len(edits) / across)
+    width = 0.8 / len(outcomes)
     figure = Figure((11, 0.5 + 1.65 * down), layout="constrained")
     for place, edit in enumerate(edits):
         axes = _styled(figure.add_subplot(down, across, place + 1))
@@ -67,12 +65,15 @@ def against_strength(outcomes: Sequence[Outcome], edits: Sequence[str]) -> Figur
                 if copy.query.edit == edit and copy.query.strength is not None:
                     third = min(_STRENGTHS - 1, int(copy.query.strength * _STRENGTHS))
                     thirds.setdefault(third, []).append(copy.score >= outcome.run.threshold)
-            points = sorted(thirds)
-            found = [float(np.mean(thirds[point])) for point in points]
-            _line(axes, points, found, outcome, number, "default", marker="o")
+            places = [third - 0.4 + (number + 0.5) * width for third in thirds]
+            # A stub below zero tells none found from none made.
+            heights = [float(np.mean(found)) + _STUB for found in thirds.values()]
+            colour = COLOURS[number % len(COLOURS)]
+            axes.bar(places, heights, width, -_STUB, color=colour, label=outcome.run.method)
         axes.set_title(edit, fontsize=10, loc="left")
         axes.set_xticks(range(_STRENGTHS), ["mild", "middle", "hard"])
-        axes.set(xlim=(-0.3, _STRENGTHS - 0.7), ylim=(-0.08, 1.08), yticks=[0, 0.5, 1])
+        axes.set(xlim=(-0.5, _STRENGTHS - 0.5), ylim=(-_STUB, 1.03), yticks=[0, 0.5, 1])
+        axes.grid(False, axis="x")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(labelleft=place % across == 0)
     handles, labels = axes.get_legend_handles_labels()
@@ -91,17 +92,10 @@ def _styled(axes: Axes) -> Axes:
 
 
 def _line(
-    axes: Axes,
-    x: Sequence[float],
-    y: Sequence[float],
-    outcome: Outcome,
-    number: int,
-    style: str,
-    marker: str = "",
+    axes: Axes, x: Sequence[float], y: Sequence[float], outcome: Outcome, number: int
 ) -> None:
     colour, label = COLOURS[number % len(COLOURS)], outcome.run.method
-    on_top = 3 - number / 100
-    axes.plot(x, y, color=colour, label=label, drawstyle=style, marker=marker, ms=4, zorder=on_top)
+    axes.step(x, y, where="post", color=colour, label=label, zorder=3 - number / 100)
 
 
 def _dot(axes: Axes, x: float, y: float, number: int) -> None:
@@ -114,5 +108,5 @@ def _finished(figure: Figure, axes: Axes, title: str) -> Figure:
     axes.set_ylim(0, 1.03)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_title(title, loc="left", fontsize=11)
-    axes.legend(frameon=False, fontsize=9)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize=9, handlelength=1)
     return figure

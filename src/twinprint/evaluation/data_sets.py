@@ -54,23 +54,24 @@ def folder_sets(study: Study) -> list[DataSet]:
 
 def stills_set(study: Study) -> DataSet:
     """1,700 photos and half of the look-alikes are registered; the rest are strangers."""
-    photos, lookalikes = _corpus_part(study, "photos"), _corpus_part(study, "lookalikes")
+    photos, lookalikes = corpus_part(study, "photos"), corpus_part(study, "lookalikes")
     split = _test_split(photos, 1700 / 2240, study) + _test_split(lookalikes, 0.5, study)
     return _edited_set(split, study, len(split.strangers))
 
 
 def video_set(study: Study) -> DataSet:
     """620 clips and the films are registered; of a fixed camera's film, the first half."""
-    films = _corpus_part(study, "films")
+    films = corpus_part(study, "films")
     cameras = [film for film in films if film.name in _FIXED_CAMERAS]
     others = [film for film in films if film not in cameras]
-    split = _test_split(_corpus_part(study, "clips"), 620 / 889, study) + Split(others, others, [])
+    split = _test_split(corpus_part(study, "clips"), 620 / 889, study) + Split(others, others, [])
     data = _edited_set(split, study, 65, extra=fixed_camera.plan_stretches(cameras, study))
     halves = fixed_camera.first_halves(cameras, study.workshop)
     return replace(data, originals={**data.originals, **halves})
 
 
-def _corpus_part(study: Study, name: str) -> list[Item]:
+def corpus_part(study: Study, name: str) -> list[Item]:
+    """The media in one of a corpus's folders, all of which must be readable."""
     folder = study.folder / name
     if not folder.is_dir():
         raise UsageError(f"This protocol needs a corpus with a folder {folder}.")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from twinprint.errors import TooLittleDetail
+from twinprint.errors import TooLittleDetail, UsageError
 from twinprint.media import Media, Pixels, Still, Video
 from twinprint.methods.base import Fetch, Method
 from twinprint.records import Finding
@@ -44,6 +44,8 @@ class Peer(Method[_Hashes]):
     bits: ClassVar[int]
 
     def __init__(self) -> None:
+        if not find_spec(self.package):
+            raise UsageError(f"The peer {self.name} needs `pip install {self.package}`.")
         # Loading is no part of the time that a hash takes.
         for module in (self.package, "scipy.fftpack"):
             import_module(module)

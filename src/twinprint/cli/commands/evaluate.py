@@ -12,7 +12,7 @@ from twinprint.cli import options, output, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.errors import UsageError
 from twinprint.evaluation.registry import PROTOCOL_NAMES, get_protocol
-from twinprint.methods import METHOD_NAMES, get_method
+from twinprint.methods import METHOD_NAMES
 from twinprint.output_folder import claim_folder
 
 if TYPE_CHECKING:
@@ -103,12 +103,13 @@ def evaluate(
 
     from twinprint.evaluation import measure, report
     from twinprint.evaluation.plans import check_edits
+    from twinprint.evaluation.runs import method_or_peer
     from twinprint.evaluation.study import Study
     from twinprint.evaluation.workshop import Workshop
 
     check_edits(edits)
     for name in methods:
-        get_method(name)
+        method_or_peer(name)
     run = get_protocol(protocol) if protocol else measure.measure_folder
     if truth and queries:
         run = partial(measure.measure_truth, truth, queries)

@@ -22,7 +22,9 @@ class Codec:
 
 def h264(crf: float = 23, preset: str = "veryfast") -> Codec:
     """H.264 at a constant rate factor from 0 (lossless) to 51."""
-    return Codec("libx264", {"crf": str(crf), "preset": preset})
+    # Without this, x264's rate control gives other bytes from run to run on some processors.
+    repeatable = {"x264-params": "cpu-independent=1"}
+    return Codec("libx264", {"crf": str(crf), "preset": preset, **repeatable})
 
 
 def mpeg4(quantiser: int = 4) -> Codec:

@@ -1,0 +1,92 @@
+import csv
+import json
+import re
+
+import pytest
+from click.testing import CliRunner
+
+from tests import samples
+from twinprint.cli import main
+
+MARKUP = "<img src=x>"
+
+
+def evaluate(*arguments):
+    return CliRunner().invoke(main, ["evaluate", "--jobs", "1", *map(str, arguments)])
+
+
+def results(out):
+    sections = json.loads((out / "results.json").read_text())["sections"]
+    return {section["title"]: section["results"] for section in sections}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """The output lies in the folder of media, which also holds a broken file."""
+    folder = tmp_path_factory.mktemp("media")
+    for path in samples.write_pictures(folder, range(6)):
+        path.rename(path.with_stem(MARKUP + path.stem))
+    (folder / f"{MARKUP}.jpg").write_text("<html>")
+    options = "--method pdq --no-peers --edit thumbnail --edit paste --false-rate 0.5"
+    arguments = folder, "--out", folder / "out", *options.split()
+    return evaluate(*arguments), folder / "out", arguments
+
+
+def test_a_bad_file_is_reported_and_the_rest_measured(finished):
+    run, out, _ = finished
+    assert run.exit_code == 2
+    assert f"{MARKUP}.jpg" in run.stderr
+    assert results(out)["Stills: by edit"]["pdq"] == {
+        "paste": {"copies": 3, "found": 0},
+        "thumbnail": {"copies": 3, "found": 3},
+    }
+    assert re.search(r"thumbnail +3 +100.0%", run.stdout)
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text(finished):
+    page = (finished[1] / "report.html").read_text()
+    sources = re.findall(r'src="([^,]*)', page)
+    assert sources == 3 * ["data:image/svg+xml;base64"] + 3 * ["data:image/jpeg;base64"]
+    assert MARKUP not in page
+    assert "&lt;img src=x&gt;" in page
+
+
+def test_a_second_run_ignores_its_own_copies(finished):
+    _, out, arguments = finished
+    before = results(out)
+    lines = evaluate(*arguments, "--json").stdout.splitlines()
+    assert {section["title"]: section["results"] for section in map(json.loads, lines)} == before
+
+
+def test_a_ground_truth_with_times_gives_the_video_challenges_format(tmp_path):
+    for name, clip in {"a": (1, 4), "queries/copy": (1, 4, 28), "queries/other": (2, 2)}.items():
+        (tmp_path / "media" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "media" / f"{name}.mp4").write_bytes(samples.clip(*clip))
+    truth, out = tmp_path / "truth.csv", tmp_path / "out"
+    truth.write_text("query_id,ref_id,query_start,query_end,ref_start,ref_end\ncopy,a,0,4,0,4\n")
+    own = "--truth", truth, "--queries", tmp_path / "media/queries"
+    run = evaluate(tmp_path / "media", *own, "--out", out, "--method", "keyframe-lcs", "--no-peers")
+    assert run.exit_code == 0, run.output
+    assert results(out)["Queries: times"]["keyframe-lcs"]["ends_within_tolerance"] == 1
+    header, row = csv.reader((out / "queries-keyframe-lcs.csv").read_text().splitlines())
+    assert ",".join(header) == "query_id,ref_id,score,query_start,query_end,ref_start,ref_end"
+    assert row[:2] == ["copy", "a"]
+    assert list(map(float, row[3:])) == pytest.approx([0, 4, 0, 4], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--edit", "smudge"], "no edit 'smudge'"),
+        (["--method", "guess"], "no method 'guess'"),
+        (["--queries", "."], "--truth and --queries together"),
+        (["--out", "."], "not an empty folder"),
+        (["--protocol", "stills"], "needs a corpus"),
+    ],
+)
+def test_a_wrong_request_is_refused(options, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "results.json").write_text("mine")
+    run = evaluate(".", *options)
+    assert (run.exit_code, (tmp_path / "results.json").read_text()) == (2, "mine")
+    assert message in run.stderr

@@ -1,0 +1,87 @@
+import pytest
+
+from twinprint.evaluation.cells import percent
+from twinprint.evaluation.metrics import judge, queries_needed
+from twinprint.evaluation.records import Answer, Query, Registration, Run, Truth
+from twinprint.records import Match, Segment
+
+
+def match(original, score, *segments):
+    return Match(original=original, method="m", score=score, raw=0, segments=segments)
+
+
+def outcome(*cases):
+    """Each case is a query's truths and its matches. The threshold is 0.5."""
+    queries = [
+        Query(name=str(number), kind="video", source=None, truth=tuple(truths))
+        for number, (truths, _) in enumerate(cases)
+    ]
+    answers = {str(number): Answer(tuple(case[1]), 0) for number, case in enumerate(cases)}
+    return judge(Run("m", 0.5, Registration(0, 0, 0, {}), answers), queries)
+
+
+MIXED = outcome(
+    ([Truth("a")], [match("a", 0.9), match("b", 0.6)]),
+    ([Truth("b"), Truth("c")], [match("b", 0.5)]),
+    ([Truth("d")], [match("d", 0.2)]),
+    ([], [match("a", 0.3)]),
+)
+
+
+def test_a_wrong_original_on_a_copy_is_a_false_match():
+    assert [(query.name, found.original) for query, found in MIXED.false_matches()] == [("0", "b")]
+
+
+def test_recall_counts_each_original_in_each_query():
+    assert MIXED.recall() == 2 / 4
+    assert MIXED.recall(0) == 3 / 4
+    assert MIXED.recall_above(MIXED.highest_wrong_score()) == 1 / 4
+
+
+def test_micro_ap_counts_copies_that_were_never_candidates():
+    assert MIXED.micro_ap() == pytest.approx((1 + 2 / 3 + 3 / 5) / 4)
+
+
+def test_a_tie_counts_against_the_method():
+    assert outcome(([Truth("a")], [match("a", 0.7), match("b", 0.7)])).micro_ap() == 0.5
+
+
+def test_the_curves_end_short_of_the_copies_that_were_never_candidates():
+    rates, found = MIXED.roc()
+    assert (rates[-1], found[-1]) == (2 / 4, 3 / 4)
+    assert MIXED.precision_recall()[0].max() == 3 / 4
+
+
+def test_no_threshold_is_claimed_from_too_few_queries():
+    strangers = [([], [match("a", number / 1000)]) for number in range(299)]
+    assert queries_needed(0.01) == 299
+    assert outcome(*strangers[1:]).threshold_for(0.01) is None
+    assert outcome(*strangers).threshold_for(0.01) == 0.299
+
+
+def test_the_threshold_allows_what_the_binomial_bound_allows():
+    # At a rate of 1%, at most 4 in 1,000 has a chance of 2.9%, and at most 5 of 6.6%.
+    strangers = outcome(*(([], [match("a", number / 2000)]) for number in range(1000)))
+    threshold = strangers.threshold_for(0.01)
+    assert 995 / 2000 < threshold <= 996 / 2000
+
+
+def test_segment_ends_and_pieces():
+    true = Segment((0, 2), (10, 12), 1), Segment((5, 7), (20, 22), 1)
+    reported = Segment((0.1, 2.9), (10.1, 12.4), 1), Segment((5, 7), (40, 42), 1)
+    result = outcome(
+        ([Truth("a", segments=true)], [match("a", 0.9, *reported)]),
+        ([Truth("b", segments=true)], []),
+    )
+    timing = result.timing()
+    assert (timing.segments, timing.spurious, timing.share_within) == (2, 1, 3 / 8)
+    assert (result.piece_recall(), result.piece_recall(0.5)) == (1 / 4, 0)
+
+
+def test_a_percentage_is_never_rounded_up_to_all():
+    assert [percent(share) for share in (0.9999, 1, 0.29, None)] == [
+        "99.9%",
+        "100.0%",
+        "29.0%",
+        None,
+    ]

@@ -239,7 +239,7 @@ def test_an_upload_simulated_from_the_hash_passes_the_server_and_fails_the_recip
 FILM = pan(1, 20) + [scene(2)] * 10 + black(5)
 LIES = {
     "a scene added": FILM + pan(3, 5),
-    "the end left off": FILM[:-1],
+    "the end left off": FILM[:-2],
     "a scene among the dropped frames": [*FILM[:25], scene(3), *FILM[26:]],
     "a scene among the blank frames": [*FILM[:-1], scene(3)],
     "a blank for a keyframe": [*FILM[:20], scene(2) // 64, *FILM[21:]],
@@ -254,6 +254,11 @@ def test_every_tick_must_play_the_part_that_the_sender_gave_it(lie):
     claims = keyframes_of(encode(FILM))
     assert likeness.agrees(read_ticks(ArrayVideo(FILM, RATE)), *claims)
     assert not likeness.agrees(read_ticks(ArrayVideo(LIES[lie], RATE)), *claims)
+
+
+@pytest.mark.parametrize("decoded", [FILM[:-1], FILM + black(1)], ids=len)
+def test_another_decoder_may_end_a_tick_earlier_or_later(decoded):
+    assert likeness.agrees(read_ticks(ArrayVideo(decoded, RATE)), *keyframes_of(encode(FILM)))
 
 
 def test_a_still_shot_cannot_be_passed_off_as_many_keyframes():

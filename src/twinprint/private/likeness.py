@@ -30,10 +30,14 @@ def agrees(ticks: Iterable[Tick], timeline: Timeline, frames: Frames) -> bool:
     moves = distance(hashes[1:], hashes[:-1])
     if timeline.kind == "video" and (moves <= KEYFRAME_DISTANCE).any():
         return False
-    keyframe = -1
+    # Decoders differ on how long a video's last frame lasts, so one tick may be over or short.
+    keyframe, spare_ticks = -1, int(timeline.kind == "video")
     for tick, part in zip_longest(ticks, _parts(timeline)):
         if tick is None or part is None:
-            return False
+            if not spare_ticks:
+                return False
+            spare_ticks -= 1
+            continue
         keyframe += part == "keyframe"
         if part == "blank":
             fits = tick.detail < _DETAIL_SLACK

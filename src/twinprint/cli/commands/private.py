@@ -155,9 +155,11 @@ def _public_key(path: str) -> "PublicKey":
 def _secret_key(path: str) -> "SecretKey":
     from twinprint.private import PassphraseNeeded, SecretKey
 
+    # Taken out, so that the worker which decodes the sender's file does not inherit it.
+    passphrase = os.environ.pop(_PASSPHRASE, None) or None
     with _about(path):
         try:
-            return SecretKey.load(path, os.environ.get(_PASSPHRASE) or None)
+            return SecretKey.load(path, passphrase)
         except PassphraseNeeded:
             return SecretKey.load(path, _ask_passphrase(twice=False))
 

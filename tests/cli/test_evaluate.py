@@ -90,3 +90,16 @@ def test_a_wrong_request_is_refused(options, message, tmp_path, monkeypatch):
     run = evaluate(".", *options)
     assert (run.exit_code, (tmp_path / "results.json").read_text()) == (2, "mine")
     assert message in run.stderr
+
+
+def test_strangers_alone_give_the_false_matches(tmp_path):
+    samples.write_pictures(tmp_path / "originals", [1, 2])
+    samples.write_pictures(tmp_path / "queries", [2, 3])
+    (tmp_path / "truth.csv").write_text("query_id,reference_id\n")
+    own = "--truth", tmp_path / "truth.csv", "--queries", tmp_path / "queries"
+    run = evaluate(tmp_path / "originals", *own, "--out", tmp_path / "out", "--method", "pdq")
+    assert run.exit_code == 0, run.output
+    assert results(tmp_path / "out")["Queries: worst errors of pdq"] == {
+        "false_matches": [{"query": "002", "original": "002", "score": 1}],
+        "misses": [],
+    }

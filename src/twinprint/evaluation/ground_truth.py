@@ -35,6 +35,8 @@ def labelled_set(truth: Path, queries: Path, study: Study) -> DataSet:
     edits: dict[Item, str] = {}
     for line, row in rows:
         try:
+            if not row["query_id"]:
+                raise FormatError("query_id is empty.")
             query = find_query(row["query_id"])
             edits[query] = row["edit"] or edits.get(query, "")
             if row["reference_id"]:

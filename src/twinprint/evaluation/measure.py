@@ -29,28 +29,32 @@ def measure_stills(study: Study) -> list[Section]:
 
 def measure_video(study: Study) -> list[Section]:
     data = video_set(study)
-    return [*_measure([data], study), *compare_on_sample(data, _run_all(data, study), study)]
+    runs = _run_all(data, study)
+    return [*_summarise([(data, runs)], study), *compare_on_sample(data, runs, study)]
 
 
 def _measure(sets: Sequence[DataSet], study: Study) -> list[Section]:
+    return _summarise([(data, _run_all(data, study)) for data in sets], study)
+
+
+def _summarise(results: Sequence[tuple[DataSet, list[Run]]], study: Study) -> list[Section]:
     sections = []
-    for data in sets:
+    for data, runs in results:
         for problem in data.problems:
             study.workshop.fail(problem)
-        if runs := _run_all(data, study):
-            sections += summarise(data, runs, study)
-        else:
-            study.workshop.warn(f"No chosen method takes the {data.name}.")
+        sections += summarise(data, runs, study)
     if not sections:
         raise UsageError("No chosen method takes this kind of media.")
     return sections
 
 
 def _run_all(data: DataSet, study: Study) -> list[Run]:
-    names = [*(study.methods or [DEFAULT_METHOD]), *(installed_peers() if study.peers else [])]
+    chosen = study.methods or [DEFAULT_METHOD]
     kinds = {query.kind for query in data.queries}
-    return [
-        run_method(name, data, study.workshop)
-        for name in dict.fromkeys(names)
-        if method_or_peer(name).kinds & kinds
-    ]
+    runs = []
+    for name in dict.fromkeys([*chosen, *(installed_peers() if study.peers else [])]):
+        if method_or_peer(name).kinds & kinds:
+            runs.append(run_method(name, data, study.workshop))
+        elif name in chosen:
+            study.workshop.warn(f"{name} does not take the {data.name}, and is left out there.")
+    return runs

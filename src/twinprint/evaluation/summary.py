@@ -51,10 +51,14 @@ def _table(title: str, figures: Figures, columns: Sequence[Column], note: str = 
     """A row for each method. A column in which none has a figure is left out."""
     columns = [c for c in columns if any(each[c[1]] is not None for each in figures.values())]
     rows = [
-        [method, *(write(each[key]) if write else each[key] for _, key, write in columns)]
+        [method, *(_cell(each[key], write) for _, key, write in columns)]
         for method, each in figures.items()
     ]
     return Table(title, ["Method", *(heading for heading, _, _ in columns)], rows, note)
+
+
+def _cell(figure: Any, write: Callable[[Any], Cell] | None) -> Cell:
+    return write(figure) if write and figure is not None else figure
 
 
 def _each(outcomes: Sequence[Outcome], measure: Callable[[Outcome], dict[str, Any]]) -> Figures:
@@ -78,13 +82,14 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
 
     figures = _each(outcomes, measure)
     columns: list[Column] = [
-        ("Threshold", "threshold", None),
+        ("Threshold", "threshold", "{:.5g}".format),
         ("Copies found", "recall", percent),
         ("False matches", "false_matches", None),
         ("Found before any false", "recall_before_first_false_match", percent),
-        ("Micro AP", "micro_ap", "{:.3f}".format if outcomes[0].copies else None),
+        ("Micro AP", "micro_ap", "{:.3f}".format),
         ("Region overlap", "median_region_overlap", None),
     ]
+    copies = sum(len(query.truth) for query in data.queries)
     strangers = sum(not query.truth for query in data.queries)
     note = (
         "A false match is any reported original that the query does not hold. Region overlap is "
@@ -95,10 +100,10 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
         notes=[
             f"{len(data.originals):,} originals and {len(data.queries):,} queries. "
             f"{strangers:,} of the queries are strangers, and the rest hold "
-            f"{sum(len(query.truth) for query in data.queries):,} copies."
+            f"{copies:,} copies."
         ],
         tables=[_table("At each method's default threshold", figures, columns, note)],
-        figures=[charts.roc(outcomes), charts.precision_recall(outcomes)],
+        figures=[charts.roc(outcomes), charts.precision_recall(outcomes)] if copies else [],
         results=figures,
     )
 
@@ -198,8 +203,8 @@ def _thresholds(title: str, outcomes: Sequence[Outcome], rate: float) -> Section
 
     figures = _each(outcomes, measure)
     columns: list[Column] = [
-        ("Default", "default", None),
-        ("Lowest safe threshold", "threshold", lambda value: value and str(value)),
+        ("Default", "default", "{:.5g}".format),
+        ("Lowest safe threshold", "threshold", str),
         ("Copies found", "recall", percent),
     ]
     count, needed = max(len(outcome.queries) for outcome in outcomes), queries_needed(rate)

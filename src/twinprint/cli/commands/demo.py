@@ -1,0 +1,42 @@
+"""`twinprint demo`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from twinprint.cli import options, output
+from twinprint.output_folder import claim_folder
+
+
+@click.command(short_help="See it work on sample media, offline.")
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=click.Path(path_type=Path),
+    default="twinprint-demo",
+    show_default=True,
+    help="For the samples, their catalogue and the evidence pictures.",
+)
+@options.jobs
+def demo(out: Path, jobs: int | None) -> None:
+    """Register sample media, edit it, find the copies and draw the evidence.
+
+    It needs no network, and leaves your own catalogue alone.
+    """
+    from twinprint.catalogue import Catalogue
+    from twinprint.demo import STEPS, Stage
+
+    claim_folder(out, "demo")
+    with Catalogue(out.absolute() / "catalogue", jobs=jobs) as catalogue:
+        for number, step in enumerate(STEPS, 1):
+            chapter = step(Stage(out, catalogue))
+            output.line(f"{number}. {chapter.title}")
+            output.table(chapter.rows, indent=3)
+            output.line()
+    output.line(f"The evidence is drawn in {out / 'evidence'}. To search again yourself:")
+    command = ["twinprint", "find", "--catalogue", str(out / "catalogue"), str(out / "queries")]
+    output.line(f"   {shlex.join(command)}")
+
+
+COMMANDS = [demo]

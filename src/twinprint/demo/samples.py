@@ -1,0 +1,47 @@
+"""The demo's media, made from photos in the wheels of scikit-image and scikit-learn."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+import numpy as np
+from PIL import Image
+
+from twinprint.evaluation.edits.footage import Footage, from_frames
+from twinprint.media import Pixels
+from twinprint.media import operations as ops
+
+FRAME_SIZE = 480, 270
+RATE = 15
+
+# Read as files, because the libraries' own loaders may try the network.
+_PHOTOS = {
+    "astronaut": ("skimage", "data/astronaut.png"),  # NASA, public domain
+    "cat": ("skimage", "data/chelsea.png"),  # Stefan van der Walt, CC0
+    "coffee": ("skimage", "data/coffee.png"),  # Rachel Michetti, CC0
+    "galaxies": ("skimage", "data/hubble_deep_field.jpg"),  # NASA, public domain
+    "gravel": ("skimage", "data/gravel.png"),  # CC0 Textures, CC0
+    "rocket": ("skimage", "data/rocket.jpg"),  # SpaceX, public domain
+    "flower": ("sklearn", "datasets/images/flower.jpg"),  # vultilion, CC BY 2.0
+    "temple": ("sklearn", "datasets/images/china.jpg"),  # danielbuechele, CC BY 2.0
+}
+
+
+def photo(name: str) -> Pixels:
+    package, path = _PHOTOS[name]
+    with files(package).joinpath(path).open("rb") as file:
+        return np.array(Image.open(file).convert("RGB"))
+
+
+def film(names: Sequence[str], seconds: float) -> Footage:
+    """A shot of `seconds` for each photo, in which the camera pans and zooms in."""
+    frames = []
+    for name in names:
+        pixels = photo(name)
+        pixels = ops.rescale(pixels, 1.25 * FRAME_SIZE[0] / pixels.shape[1])
+        for step in np.linspace(0, 1, round(seconds * RATE)):
+            zoom = 1 + 0.3 * step
+            slack = zoom * np.array(ops.size_of(pixels)) - FRAME_SIZE
+            left, top = slack * (0.1 + 0.6 * step, 0.6 - 0.2 * step)
+            camera = ops.translation(-left, -top) @ ops.scaling(zoom, zoom)
+            frames.append(ops.warp(pixels, camera, FRAME_SIZE))
+    return from_frames("+".join(names), frames, RATE)

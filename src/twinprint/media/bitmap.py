@@ -66,7 +66,8 @@ class Bitmap(Picture):
             # Whole blocks are averaged quickly; three to a final pixel keep its edges true.
             across, down = max(1, int(width / size[0] / 3)), max(1, int(height / size[1] / 3))
             pixels, mode = _reduce(image, across, down)
-        return resize(pixels, size, extent=(width / across, height / down)), mode
+        reduced = width * height < self.size[0] * self.size[1]
+        return resize(pixels, size, extent=(width / across, height / down), reduced=reduced), mode
 
     @cached_property
     def _ground(self) -> int | None:

@@ -6,42 +6,50 @@ import numpy as np
 from twinprint.media.base import Pixels, Size
 
 
-def resize(pixels: Pixels, size: Size, *, extent: tuple[float, float] | None = None) -> Pixels:
+# Ours: down to this scale, interpolating a reduced decode is as true as averaging it, and five
+# times as fast.
+_SLIGHT = 0.83
+
+
+def resize(
+    pixels: Pixels, size: Size, *, extent: tuple[float, float] | None = None, reduced: bool = False
+) -> Pixels:
     """`pixels` resampled to `size`: averaged over areas where it shrinks, linear where it grows.
 
     The edges of the picture stay its edges, so nothing shifts. `extent` is the picture's true
     width and height, where its last column or row of pixels is only partly inside it.
+    `reduced` says that a decoder has already averaged the pixels.
     An array that needs no change is returned as it is.
     """
     width, height = extent or (pixels.shape[1], pixels.shape[0])
     across, down = size[0] / width, size[1] / height
     if across == down == 1:
         return pixels
-    if min(across, down) < 1 < max(across, down):
+    if min(across, down) < (_SLIGHT if reduced else 1):
         # OpenCV averages over areas only when neither side grows.
-        shrunk = _scale(pixels, min(across, 1), min(down, 1))
-        pixels, across, down = shrunk, max(across, 1), max(down, 1)
-    return np.ascontiguousarray(_scale(pixels, across, down)[: size[1], : size[0]])
+        pixels = _scale(pixels, min(across, 1), min(down, 1), cv2.INTER_AREA)
+        across, down = max(across, 1), max(down, 1)
+    if (across, down) != (1, 1):
+        pixels = _scale(pixels, across, down, cv2.INTER_LINEAR)
+    return np.ascontiguousarray(pixels[: size[1], : size[0]])
 
 
-def _scale(pixels: Pixels, across: float, down: float) -> Pixels:
-    method = cv2.INTER_AREA if max(across, down) <= 1 else cv2.INTER_LINEAR
-    scaled = cv2.resize(pixels, None, fx=across, fy=down, interpolation=method)
-    return np.asarray(scaled, pixels.dtype)
+def _scale(pixels: Pixels, across: float, down: float, method: int) -> Pixels:
+    return cv2.resize(pixels, None, fx=across, fy=down, interpolation=method)
 
 
 def as_grey(pixels: Pixels) -> Pixels:
     """The luma (ITU-R BT.601) of RGB pixels. Grey pixels pass through."""
     if pixels.ndim == 2:
         return pixels
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
 def as_rgb(pixels: Pixels) -> Pixels:
     """Grey pixels in three channels. RGB pixels pass through."""
     if pixels.ndim == 3:
         return pixels
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8)
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
 
 
 def turn_size(size: Size, orientation: int) -> Size:
@@ -52,7 +60,7 @@ def turn_size(size: Size, orientation: int) -> Size:
 def turn_upright(pixels: Pixels, orientation: int) -> Pixels:
     """Stored pixels as a viewer shows them, given their EXIF orientation from 1 to 8."""
     if orientation > 4:
-        pixels = np.asarray(cv2.transpose(pixels), np.uint8)
+        pixels = cv2.transpose(pixels)
     # OpenCV's flip codes: 1 is left to right, 0 is top to bottom, -1 is both.
     flip = (None, 1, -1, 0)[(orientation - 1) % 4]
-    return pixels if flip is None else np.asarray(cv2.flip(pixels, flip), np.uint8)
+    return pixels if flip is None else cv2.flip(pixels, flip)

@@ -42,7 +42,7 @@ def pdq(picture: Picture, *, turned: bool = False) -> tuple[NDArray[np.uint8], i
     across, down = (_sampler(side) for side in picture.size)
     pixels = picture.rgb((across.shape[1], down.shape[1]))
     # PDQ's luma is not rounded.
-    luma = np.asarray(cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY))
+    luma = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
     if turned:
         # The filter is not symmetric, so a flipped picture is sampled afresh.
         rows = down @ luma, down[:, ::-1].copy() @ luma

@@ -5,7 +5,6 @@ import numpy as np
 
 from twinprint.media.base import Pixels, Size
 
-
 # Ours: down to this scale, interpolating a reduced decode is as true as averaging it, and five
 # times as fast.
 _SLIGHT = 0.83

@@ -52,5 +52,18 @@ def test_a_crowd_of_near_equals_is_found_whole():
     assert filled(crowd).near(centre[None]) == set(range(1, 3001))
 
 
+def test_a_static_shot_hides_nothing_behind_it():
+    rng = np.random.default_rng(3)
+    centre = rng.integers(0, 256, 32, np.uint8)
+    shot = np.array([flipped(centre, rng.permutation(256)[:4]) for _ in range(3000)])
+    # It differs from its copy only in the words that it does not share with the shot.
+    other = flipped(centre, np.arange(80))
+    copy = flipped(other, np.arange(0, 80, 8))
+    index = HammingIndex()
+    index.add(np.array([1] * 3000 + [2]), np.vstack([shot, other]).view(KEY)[:, 0])
+    assert index.near(shot[:50]) == {1}
+    assert index.near(np.vstack([shot[:50], copy])) == {1, 2}
+
+
 def test_an_empty_index_finds_nothing():
     assert HammingIndex().near(np.zeros((1, 32), np.uint8)) == set()

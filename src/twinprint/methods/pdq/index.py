@@ -20,6 +20,7 @@ _FLIPS = np.array([0, *(1 << bit for bit in range(16))], np.uint16)
 _TABLES = np.arange(_WORDS)[:, None] * _VALUES
 # New hashes are scanned until they number this many, or this share of the rest, and then sorted.
 _FEW, _SHARE = 2048, 1 / 32
+_CROWDED = 64
 
 
 class HammingIndex:
@@ -46,30 +47,45 @@ class HammingIndex:
         if self._count - self._sorted > max(_FEW, _SHARE * self._sorted):
             self._sort()
         found: set[int] = set()
+        thinned: dict[int, NDArray[np.uint32]] = {}
         for words in as_keys(hashes)["words"]:
+            count = len(found)
             found.update(self._scan(words).tolist())
             if self._sorted:
-                found.update(self._look_up(words).tolist())
+                rows = self._look_up(words, found, thinned)
+                close = _weights(self._words.take(rows, axis=0) ^ words) <= REACH
+                found.update(self._ids[rows[close]].tolist())
+            if len(found) > count:
+                thinned.clear()
         return found
 
     def _scan(self, words: NDArray[np.uint16]) -> NDArray[np.int64]:
-        """Among the unsorted hashes, the same ones that `_look_up` would find."""
+        """Among the unsorted hashes, the same ones that would be found once sorted."""
         differences = self._words[self._sorted : self._count] ^ words
         close = np.flatnonzero(_weights(differences) <= REACH)
         shares_a_word = (np.bitwise_count(differences[close]) <= 1).any(axis=1)
         return self._ids[self._sorted + close[shares_a_word]]
 
-    def _look_up(self, words: NDArray[np.uint16]) -> NDArray[np.int64]:
+    def _look_up(
+        self, words: NDArray[np.uint16], found: set[int], thinned: dict[int, NDArray[np.uint32]]
+    ) -> NDArray[np.uint32]:
+        """The sorted rows that have a word within one bit of `words`.
+
+        The frames of a static shot crowd the same buckets, and would all be read again for each
+        frame of its copy. So `thinned` keeps crowded buckets without the ids already `found`.
+        """
         buckets = (_TABLES + (words[:, None] ^ _FLIPS)).ravel()
         starts = self._starts[buckets]
         sizes = self._starts[buckets + 1] - starts
-        total = sizes.sum()
-        rows = self._rows[np.repeat(starts + sizes - sizes.cumsum(), sizes) + np.arange(total)]
-        if total > self._sorted:
-            # The frames of a static shot share most words, and so come up many times each.
-            rows = np.flatnonzero(np.bincount(rows))
-        close = _weights(self._words.take(rows, axis=0) ^ words) <= REACH
-        return np.unique(self._ids[rows[close]])
+        parts = []
+        for place in np.flatnonzero(sizes > _CROWDED).tolist() if found else ():
+            if (bucket := int(buckets[place])) not in thinned:
+                rows = self._rows[starts[place] : starts[place] + sizes[place]]
+                thinned[bucket] = rows[~np.isin(self._ids[rows], list(found))]
+            parts.append(thinned[bucket])
+            sizes[place] = 0
+        places = np.repeat(starts + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        return np.concatenate([self._rows[places], *parts])
 
     def _sort(self) -> None:
         self._rows = np.empty(_WORDS * self._count, np.uint32)

@@ -16,6 +16,9 @@ Protocol = Callable[["Study"], list["Section"]]
 _PROTOCOLS = {
     "stills": "measure:measure_stills",
     "video": "measure:measure_video",
+    "sceh-lda": "protocols.sceh_lda:protocol",
+    "macbeth-vote": "protocols.macbeth_vote:protocol",
+    "keyframe-lcs": "protocols.keyframe_lcs:protocol",
 }
 PROTOCOL_NAMES = tuple(_PROTOCOLS)
 

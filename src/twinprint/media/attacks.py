@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -22,7 +21,7 @@ _FRAME_SHARE = 0.05
 _EXIF_QUARTER_TURNS = (1, 8, 3, 6)
 
 
-def _colourise(pixels: Pixels, tint: tuple[int, float]) -> MatLike:
+def _colourise(pixels: Pixels, tint: tuple[int, float]) -> Pixels:
     """Blend a share of the way towards one pure channel."""
     channel, share = tint
     matrix = np.eye(3, 4) * (1 - share)
@@ -43,7 +42,7 @@ def _quantise(pixels: Pixels, colours: int) -> Pixels:
     return np.asarray(image.convert("RGB"))
 
 
-def _frame(pixels: Pixels, colour: Colour) -> MatLike:
+def _frame(pixels: Pixels, colour: Colour) -> Pixels:
     top, left = (round(side * _FRAME_SHARE) for side in pixels.shape[:2])
     return cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_CONSTANT, value=colour)
 
@@ -62,7 +61,7 @@ def _round_trip_taps(factor: int) -> NDArray[np.float32]:
     return enlarged.reshape(9, factor).mean(axis=1)[2:-2]
 
 
-def _up_then_down(pixels: Pixels, factor: int) -> MatLike:
+def _up_then_down(pixels: Pixels, factor: int) -> Pixels:
     """Enlarge bicubically and average back. Both steps are linear, so together they are one
     five-tap filter, and the picture with 64 times the pixels need never exist."""
     taps = _round_trip_taps(factor)
@@ -73,10 +72,10 @@ def _down_then_up(pixels: Pixels, factor: float) -> Pixels:
     return resize(rescale(pixels, 1 / factor), size_of(pixels))
 
 
-_OPERATIONS: dict[str, Callable[[Pixels, Any], MatLike]] = {
+_OPERATIONS: dict[str, Callable[[Pixels, Any], Pixels]] = {
     "colourise": _colourise,
     "crop": _crop,
-    "despeckle": lambda pixels, side: cv2.medianBlur(pixels, side),
+    "despeckle": cv2.medianBlur,
     "downsample": lambda pixels, share: rescale(pixels, 1 - share),
     "mirror": lambda pixels, _: mirror(pixels),
     "quantise": _quantise,
@@ -96,4 +95,4 @@ class Attack(NamedTuple):
     parameter: Any = None
 
     def __call__(self, pixels: Pixels) -> Pixels:
-        return np.asarray(_OPERATIONS[self.kind](pixels, self.parameter), np.uint8)
+        return _OPERATIONS[self.kind](pixels, self.parameter)

@@ -28,7 +28,7 @@ class Noise:
         """The same `frame` number always gets the same noise."""
         start = frame * _STRIDE % pixels.size
         noise = self._pool[start : start + pixels.size].reshape(pixels.shape)
-        return np.asarray(cv2.add(pixels, noise, dtype=cv2.CV_8U), np.uint8)
+        return cv2.add(pixels, noise, dtype=cv2.CV_8U)
 
 
 class Mpeg4RoundTrip:
@@ -47,8 +47,8 @@ class Mpeg4RoundTrip:
         self._encoder.thread_count = self._decoder.thread_count = 1
 
     def __call__(self, pixels: Pixels) -> Pixels:
-        planes = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), np.uint8)
+        planes = cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420)
         # Without B-frames, one frame in is one packet and one frame out.
         (packet,) = self._encoder.encode(av.VideoFrame.from_ndarray(planes, "yuv420p"))
         (frame,) = self._decoder.decode(packet)
-        return np.asarray(cv2.cvtColor(frame.to_ndarray(), cv2.COLOR_YUV2RGB_I420), np.uint8)
+        return cv2.cvtColor(frame.to_ndarray(), cv2.COLOR_YUV2RGB_I420)

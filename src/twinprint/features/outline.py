@@ -1,0 +1,40 @@
+"""A 128-bit hash of a whole picture: the signs of its lowest cosine frequencies."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+BITS = 128
+_SIDE = 32
+_DOWN, _ACROSS = np.divmod(
+    np.argsort(np.hypot(*np.mgrid[:_SIDE, :_SIDE]), axis=None, kind="stable")[1 : BITS + 1], _SIDE
+)
+
+TURNS = np.array(
+    [
+        np.array([[1 - 2 * x, 0, x], [0, 1 - 2 * y, y], [0, 0, 1]])[:, order]
+        for order in ([0, 1, 2], [1, 0, 2])
+        for y in (0, 1)
+        for x in (0, 1)
+    ],
+    np.float64,
+)
+"""The eight quarter turns and mirrorings, as transforms of the unit square."""
+
+
+def _spectrum(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+    small = cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    return cv2.dct(small.astype(np.float32)).astype(np.float32)
+
+
+def outline(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The hash, as 16 bytes."""
+    return np.packbits(_spectrum(grey)[_DOWN, _ACROSS] > 0)
+
+
+def turned_outlines(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Shape (8, 16): row `i` is the hash of the original that `TURNS[i]` would turn into `grey`."""
+    spectrum, odd = _spectrum(grey), (-1.0) ** np.arange(_SIDE)
+    flipped = [spectrum * np.outer(odd**y, odd**x) for y in (0, 1) for x in (0, 1)]
+    signs = [s[_DOWN, _ACROSS] for s in flipped] + [s[_ACROSS, _DOWN] for s in flipped]
+    return np.packbits(np.array(signs) > 0, axis=1)

@@ -1,0 +1,1 @@
+"""The default method: find a candidate, lay it over the query, and compare the pixels."""

@@ -1,0 +1,157 @@
+"""Guess which originals a query holds, and roughly where."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.features.keypoints import MIRROR, Keypoints
+from twinprint.features.outline import TURNS, turned_outlines
+from twinprint.methods.align.codebook import codebook
+from twinprint.methods.align.index import AlignIndex
+from twinprint.methods.align.keys import poses
+from twinprint.search import geometry
+from twinprint.search.geometry import Points, Size, Transform
+from twinprint.search.placement import Placement
+from twinprint.search.pyramid import Pyramid
+
+_OUTLINE_BITS = 36  # of 128; unrelated pictures differ in 64 ± 6
+_RATIO = 0.85  # on training photos, the log odds of a hit being true fall evenly to 0 at this ratio
+_LEAST_SUPPORT = 0.9
+_MOST_GROUPS = 64
+_SCRAMBLE = 0x2545F4914F6CDD1D  # spreads ids apart, leaving room between them for picture numbers
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A picture of an original, which may lie in the query."""
+
+    id: int
+    picture: int
+    support: float
+    transform: Transform
+    """To the query's pixels: from the original's if there are `anchors`, else from unit shares."""
+    anchors: Points | None = None
+    """The keypoints of the query that agree with the transform."""
+
+    def placement(self, original: Size, query: Size) -> Placement:
+        transform = self.transform
+        if self.anchors is None:
+            transform = transform @ np.linalg.inv(geometry.from_unit(original))
+        return Placement(transform, original, query)
+
+
+def by_outline(index: AlignIndex, grey: NDArray[np.uint8], frame: Transform) -> Iterator[Candidate]:
+    """Originals that look like all of `grey`, best first. `frame` puts it in the query."""
+    hits = index.near_outlines(turned_outlines(grey), _OUTLINE_BITS)
+    to_query = frame @ geometry.from_unit(geometry.size_of(grey))
+    for turn, bits, id_, key in zip(hits.row, hits.distance, hits.ids, hits.keys, strict=True):
+        support = 1 - float(bits) / _OUTLINE_BITS
+        yield Candidate(int(id_), int(key["picture"]), support, to_query @ TURNS[turn])
+
+
+def by_outline_within_bars(index: AlignIndex, grey: Pyramid) -> Iterator[Candidate]:
+    """As `by_outline`, for what is left when plain borders are cut away."""
+    pixels = grey.pixels
+    rows, columns = (
+        np.flatnonzero(pixels.max(axis).astype(int) - pixels.min(axis) > 24) for axis in (1, 0)
+    )
+    if min(len(rows), len(columns)) >= 8:
+        inner = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        if inner.size < 0.95 * pixels.size:
+            yield from by_outline(index, inner, geometry.shift(columns[0], rows[0]))
+
+
+def by_keypoints(index: AlignIndex, points: Keypoints) -> Iterator[Candidate]:
+    """Originals with keypoints that are like the query's and laid out alike, best first."""
+    count = len(points.xy)
+    if not count:
+        return
+    both_ways = np.concatenate([points.histograms, points.histograms[:, MIRROR]])
+    hits = index.near_points(codebook().describe(both_ways), _RATIO)
+    weight, ids, keys = 1 - hits.distance / _RATIO, hits.ids, hits.keys
+    mirrored, point = np.divmod(hits.row, count)
+
+    # Mirroring the query is taking the conjugate, so the rest need not tell the two apart.
+    source, arrow = poses(keys)
+    target = points.xy[point, 0] + 1j * points.xy[point, 1]
+    turn = points.scale[point] * np.exp(1j * points.angle[point])
+    target, turn = (np.where(mirrored, z.conj(), z) for z in (target, turn))
+    turn /= arrow
+
+    agreements = []
+    group = ids * _SCRAMBLE + 2 * keys["picture"] + mirrored
+    for members in _likely_groups(group, turn, weight):
+        agreeing, support = _consensus(*(a[members] for a in (source, target, turn, weight, point)))
+        if support >= _LEAST_SUPPORT:
+            agreements.append((support, members[agreeing]))
+    for support, chosen in sorted(agreements, key=lambda agreement: -agreement[0]):
+        first = chosen[0]
+        transform = _through(source[chosen], target[chosen], turn[chosen], weight[chosen])
+        if mirrored[first]:
+            transform[1] *= -1
+        id_, picture = int(ids[first]), int(keys["picture"][first])
+        yield Candidate(id_, picture, support, transform, points.xy[point[chosen]])
+
+
+def _likely_groups(
+    group: NDArray[Any], turn: NDArray[Any], weight: NDArray[Any]
+) -> Iterator[NDArray[np.intp]]:
+    """The hits of each group whose hits mostly turn the same way, strongest group first."""
+    _, group = np.unique(group, return_inverse=True)
+    arrows = weight * turn / np.abs(turn)
+    strength = np.hypot(np.bincount(group, arrows.real), np.bincount(group, arrows.imag))
+    strength += 0.25 * np.bincount(group, weight)
+    strength[np.bincount(group) < 2] = 0
+    for rank, best in enumerate(np.argsort(-strength)[:_MOST_GROUPS]):
+        if strength[best] < _LEAST_SUPPORT * (1 + rank / 8):
+            break
+        members = np.flatnonzero(group == best)
+        yield members[np.argsort(-weight[members])[:60]]
+
+
+def _consensus(
+    source: NDArray[Any],
+    target: NDArray[Any],
+    turn: NDArray[Any],
+    weight: NDArray[Any],
+    point: NDArray[Any],
+) -> tuple[NDArray[np.intp], float]:
+    """The weightiest set of hits that fit the turn and zoom of one of them, and its weight."""
+    apart = source - source[:, None]
+    seen = (target - target[:, None]) / ((turn + turn[:, None]) / 2 + 1e-9)
+    fits = np.abs(seen - apart) < 3 + 0.3 * np.abs(apart)
+    fits &= np.abs(turn - turn[:, None]) < 0.55 * np.abs(turn[:, None])
+    fits &= (np.abs(apart) > 2) & (point != point[:, None])
+    np.fill_diagonal(fits, True)
+    support = fits @ weight * (fits.sum(1) > 1)
+    best = support.argmax()
+    return np.flatnonzero(fits[best]), float(support[best])
+
+
+def _through(
+    source: NDArray[Any], target: NDArray[Any], turn: NDArray[Any], weight: NDArray[Any]
+) -> Transform:
+    """An affine transform through the hits. Their own turns settle what few points leave open."""
+    start, end = (np.stack([z.real, z.imag], 1).astype(np.float32) for z in (source, target))
+    if len(start) >= 5:
+        slack = 3 * float(np.median(np.abs(turn)))
+        _, inside = cv2.estimateAffine2D(
+            start, end, ransacReprojThreshold=slack, maxIters=50, refineIters=0
+        )
+        if inside is not None and inside.sum() >= 4:
+            weight = weight * (inside.ravel() + 1e-3)
+    weight = weight / weight.sum()
+    middle, target_middle, mean = weight @ start, weight @ end, weight @ turn
+    start, end = start - middle, end - target_middle
+    prior = 150 / len(start)  # squared pixels of spread that the turns are worth
+    similar = np.array([[mean.real, -mean.imag], [mean.imag, mean.real]])
+    linear = (end.T * weight @ start + prior * similar) @ np.linalg.inv(
+        start.T * weight @ start + prior * np.eye(2)
+    )
+    transform = np.eye(3)
+    transform[:2, :2], transform[:2, 2] = linear, target_middle - linear @ middle
+    return transform

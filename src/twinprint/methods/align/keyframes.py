@@ -1,0 +1,51 @@
+"""Choose the frames of a video that go into the index. What does not change adds nothing."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from twinprint.features.keypoints import Floats
+from twinprint.methods.align.keys import KEY, Keys, outline_key, point_keys
+from twinprint.methods.align.reel import RATE, Reel
+from twinprint.search.pyramid import Pyramid
+
+_NEW_OUTLINE = 6  # bits
+_POINTS = 48
+_KEYFRAMES_A_SECOND = 1.1
+# Keyframes are paid for from a budget. When it runs low, only a cut is new enough.
+_SAVED, _NOVELTY = (1, 2, 3), (0.8, 0.45, 0.15)
+
+
+def reel_keys(reel: Reel) -> Keys:
+    rows = [np.zeros(0, KEY)]
+    recent: deque[Floats] = deque(maxlen=12)
+    saved, last = float(_SAVED[-1]), None
+    for number in range(reel.count):
+        view = reel.view(number)
+        grey = view.grey
+        saved = min(_SAVED[-1], saved + _KEYFRAMES_A_SECOND / RATE)
+        outline = outline_key(grey, number)
+        changed = last is None or np.bitwise_count(outline["code"] ^ last).sum() >= _NEW_OUTLINE
+        if not (changed or number % 4 == 0) or not view.has_detail:
+            continue
+        if changed:
+            rows.append(outline)
+            last = outline["code"]
+        sketch = _sketch(grey)
+        if saved >= 1 and _novelty(sketch, recent) > np.interp(saved, _SAVED, _NOVELTY):
+            rows.append(point_keys(grey, number, _POINTS))
+            recent.append(sketch)
+            saved -= 1
+    return np.concatenate(rows)
+
+
+def _sketch(grey: Pyramid) -> Floats:
+    small = grey.resized((40, 30)).astype(np.float32)
+    return (small - cv2.blur(small, (7, 7))).ravel()
+
+
+def _novelty(sketch: Floats, recent: deque[Floats]) -> float:
+    """From 0 for a frame like a recent keyframe. The end of a fade is unlike its start."""
+    shares = (sketch @ old / (max(sketch @ sketch, old @ old) + 1) for old in recent)
+    return 1 - float(max(shares, default=0))

@@ -1,0 +1,56 @@
+"""From a keyframe that resembles a picture, to the very frame that it shows."""
+
+import numpy as np
+
+from twinprint.methods.align.reel import RATE, Reel
+from twinprint.methods.align.strips import WIDEST_REACH, Trail
+from twinprint.methods.align.thumbnail import View
+from twinprint.search.placement import Placement, likeness, nudge, settle
+
+Moment = tuple[int, Placement]
+"""The number of a frame, and where it lies in the picture."""
+
+
+def nearby_moment(reel: Reel, picture: View, guess: Moment, *, insist: bool) -> Moment | None:
+    """Step through time for as long as the frames fit better, following the camera as it moves.
+
+    With `insist`, the frames around are tried even if the guessed one does not fit at all.
+    """
+    number, placement = guess
+    fit = settle(reel.view(number).grey, picture.grey, placement)
+    if fit is None and insist and placement.plausible:
+        number, _ = _likest(reel, picture, Trail(placement), number, RATE)
+        fit = settle(reel.view(number).grey, picture.grey, placement)
+    if fit is None:
+        return None
+    best = number, fit.placement
+    most = likeness(reel.view(number).grey, picture.grey, fit.placement)
+    for step in (1, -1):
+        (other, placement), worse = best, 0
+        while worse < 2 and 0 <= (other := other + step) < reel.count and abs(other - number) <= 12:
+            frame = reel.view(other).grey
+            if (fit := nudge(frame, picture.grey, placement)) is None:
+                break
+            placement, worse = fit.placement, worse + 1
+            if (alike := likeness(frame, picture.grey, placement)) > most + 0.003:
+                best, most, worse = (other, placement), alike, 0
+        if best[0] > number + 1:
+            break
+    return best
+
+
+def likest_frame(reel: Reel, picture: View, moment: Moment) -> int:
+    """The frame that fits best through a placement, for as long as the camera stays put."""
+    trail = Trail(moment[1])
+    for reach in (4 * RATE, 30 * RATE, WIDEST_REACH):
+        number, goes_on = _likest(reel, picture, trail, moment[0], reach)
+        if not goes_on:
+            break
+    return number
+
+
+def _likest(reel: Reel, picture: View, trail: Trail, middle: int, reach: int) -> tuple[int, bool]:
+    """The likest frame within reach, and whether the same scene goes on beyond it."""
+    first, frames = trail.around(reel, middle - reach, middle + reach)
+    alike = trail.query([picture]).likeness(frames)[0]
+    return first + int(np.argmax(alike)), reel.goes_on(first, alike > 0.7 * alike.max())

@@ -1,0 +1,210 @@
+"""Follow an original through a few seconds of a query, and weigh each run of frames."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.methods.align import motion
+from twinprint.methods.align.changes import Changes, find_changes
+from twinprint.methods.align.overlay import Overlay
+from twinprint.methods.align.reel import RATE, Reel
+from twinprint.methods.align.score import model
+from twinprint.methods.align.sightings import Sighting, verify
+from twinprint.methods.align.strips import Trail, cells
+from twinprint.methods.align.thumbnail import View
+from twinprint.search.lines import Flags, Line, Lines
+from twinprint.search.placement import Placement
+
+REFUTED, POSSIBLE, LIKELY = -8.0, -2.0, 1.5
+"""The log odds of what is surely no copy, of what may be part of one, and of what needs no
+further search."""
+_CALM = 0.03  # the most unrest in a cell of a still scene; coding noise stays under it
+_STIRRING = 0.2
+_LEAST_TEXTURE = 0.15  # of the cells of a still; a logo on black has less
+_BLOCK = 2 * RATE
+
+
+@dataclass(frozen=True)
+class Run:
+    """Frames of the query that may show an original. They are numbered from each one's start."""
+
+    line: Line
+    placement: Placement
+    log_odds: float
+    likely: bool = False
+    changes: Changes | None = None
+    still: tuple[float, float] | None = None
+    """If nothing moves, the frames of the original between which the line may lie as well."""
+    evidence: dict[str, float] | None = None
+
+
+class Comparison:
+    """Frames of a query against those of a reel in `span`, through one placement.
+
+    The frame at `row` is known to show the reel, and the `taken` ones are accounted for.
+    """
+
+    def __init__(
+        self,
+        frames: Sequence[View],
+        reel: Reel,
+        trail: Trail,
+        row: int,
+        span: tuple[float, float],
+        taken: Flags,
+    ) -> None:
+        self.trail = trail
+        self._frames, self._reel = frames, reel
+        self._query = query = trail.query(frames)
+        self._first, self._original = trail.around(reel, *span)
+        likeness = query.likeness(self._original)
+        least = float(np.clip(0.55 * likeness[max(0, row - 2) : row + 3].max(), 0.27, 0.5))
+        blank = np.outer(query.blank, self._original.blank)
+        self._lines = Lines(likeness, least, query.held, blank)
+        self._lines.use_up(taken)
+        self._scene: Flags = likeness[row] > max(least, 0.7 * likeness[row].max())
+
+    @property
+    def alike(self) -> Flags:
+        """The frames of the query that show a scene of the reel, at whatever moment."""
+        return self._lines.alike
+
+    def holds(self, picture: int) -> bool:
+        return 0 <= picture - self._first < len(self._scene)
+
+    @property
+    def scene_goes_on(self) -> bool:
+        """Whether the reel shows the same scene beyond the frames that were compared."""
+        return self._reel.goes_on(self._first, self._scene)
+
+    @property
+    def stirring(self) -> Flags:
+        """The frames of the query in which something moves against the scene."""
+        unrest = self._query.unrest
+        return self.alike & (unrest.max(1) - 3 * np.quantile(unrest, 0.75, axis=1) > _STIRRING)
+
+    def line_near(self, row: int, expected: Line | None = None) -> Line | None:
+        """With rows counted in the frames compared, and columns in the whole reel."""
+        line = self._lines.find(row, expected and expected.shifted(0, -self._first))
+        return line and line.shifted(0, self._first)
+
+    def sighting(self, line: Line) -> Sighting | None:
+        """The likest pair of frames on the line, verified as stills are."""
+        partners = self._partners(line)
+        best = int(self._lines.likeness[line.rows, partners].argmax())
+        original = self._reel.view(self._first + int(partners[best]))
+        return verify(original, self._frames[line.start + best], self.trail.placement)
+
+    def weigh(self, line: Line, sighting: Sighting | None) -> Run:
+        """Score a line, and keep later ones out of its rows."""
+        self._lines.use_up(line.rows)
+        partners = self._partners(line)
+        telling = ~self._query.blank[line.rows] & ~self._original.blank[partners]
+        if (fresh := telling & ~self._query.held[line.rows]).sum() >= 4:
+            telling = fresh
+        if not telling.any():
+            return Run(line, self.trail.placement, REFUTED)
+        rows, columns = line.rows[telling], partners[telling]
+        evidence = motion.gather(self._query.detail[rows], self._original.detail[columns])
+        evidence |= self._timing(line, rows, columns)
+        evidence["still_log_odds"] = max(REFUTED, sighting.log_odds) if sighting else REFUTED
+        still = self._still(line, partners, evidence)
+        if still is None:
+            log_odds = model("video_score").weigh(evidence)
+        elif self._is_a_photo(line, evidence):
+            log_odds = evidence["still_log_odds"]
+        else:
+            log_odds = min(0.0, evidence["still_log_odds"])
+        placement = sighting.placement if sighting else self.trail.placement
+        changes = self._changes(rows, columns, placement) if log_odds > POSSIBLE else None
+        return Run(line, placement, log_odds, log_odds > LIKELY, changes, still, evidence)
+
+    def _partners(self, line: Line) -> NDArray[np.intp]:
+        return self._lines.partners(line.shifted(0, -self._first))
+
+    def _timing(
+        self, line: Line, rows: NDArray[np.intp], columns: NDArray[np.intp]
+    ) -> dict[str, float]:
+        """How well the line fits its rows, and how it ends."""
+        likeness, placement = self._lines.likeness, self.trail.placement
+        on_line, best = likeness[rows, columns], self._lines.best[rows, 0]
+        rivals = np.abs(np.arange(likeness.shape[1]) - columns[:, None]) > 3
+        lead = on_line - np.where(rivals, likeness[rows], 0).max(1)
+        # A copy ends with one of the videos or at a cut. Luck runs out in mid-scene.
+        around = [line.start - 2, line.stop + 1]
+        goes_on = sum(
+            0 <= row < len(likeness)
+            and self.holds(column := round(line.at(row)))
+            and likeness[row, column - self._first] > 0.7 * np.median(on_line)
+            for row in around
+        )
+        return {
+            "length": float(np.log(len(line))),
+            "at_best": float((on_line >= best).mean()),
+            "lead": float(np.arcsinh(np.median(lead) * 100)),
+            "telling": float(self._lines.weight[rows].mean()),
+            "goes_on": float(goes_on),
+            "normal_speed": float(line.speed == 1),
+            "reversed": float(line.speed < 0),
+            "original_share": placement.original_share,
+            "query_share": placement.query_share,
+            "stretch": float(np.log(0.01 + np.log(placement.zooms[0] / placement.zooms[1]))),
+        }
+
+    def _still(
+        self, line: Line, partners: NDArray[np.intp], evidence: dict[str, float]
+    ) -> tuple[float, float] | None:
+        """If the original does not move along the line, the frames between which it is so."""
+        if evidence["motion_peak"] > np.log(_CALM):
+            return None
+        middle = partners[len(partners) // 2]
+        detail = self._original.detail
+        changed = np.flatnonzero(cells((detail - detail[middle]) ** 2).max(1) > 4 * _CALM)
+        low = changed[changed < middle].max(initial=-1) + 1
+        high = changed[changed > middle].min(initial=len(detail))
+        return (
+            self._first + low if low else 0,
+            self._first + high if high < len(detail) else self._reel.count,
+        )
+
+    def _is_a_photo(self, line: Line, evidence: dict[str, float]) -> bool:
+        """Whether a run without motion is a still picture, and no lull before a fixed camera."""
+        if evidence["textured"] < _LEAST_TEXTURE and not self._lines.alike.all():
+            return False
+        if len(self._frames) < RATE / 2:
+            return True
+        scene = (
+            self._lines.likeness[(line.start + line.stop) // 2]
+            > 0.7 * self._lines.best[line.rows].max()
+        )
+        return bool(self._original.unrest[scene].max(initial=0) < _STIRRING)
+
+    def _changes(
+        self, rows: NDArray[np.intp], columns: NDArray[np.intp], placement: Placement
+    ) -> Changes:
+        """The largest changes between averages of the frames, in which coding noise cancels."""
+
+        def blocks() -> Iterator[Changes]:
+            for block in np.array_split(np.arange(len(rows)), -(-len(rows) // _BLOCK)):
+                originals = [self._reel.view(self._first + int(n)) for n in columns[block]]
+                overlay = Overlay(
+                    _average(originals), _average([self._frames[n] for n in rows[block]]), placement
+                )
+                yield find_changes(overlay, _unrest(originals, overlay))
+
+        return max(blocks(), key=lambda changes: (changes.recoloured, changes.share))
+
+
+def _average(views: list[View]) -> View:
+    total = np.full(views[0].colour.pixels.shape, len(views) // 2, np.uint16)
+    for view in views:
+        total += view.colour.pixels
+    return View((total // len(views)).astype(np.uint8))
+
+
+def _unrest(views: list[View], overlay: Overlay) -> NDArray[np.float32]:
+    """By how much the mean would differ at each pixel, had the frames been taken a moment later."""
+    greys = np.array([overlay.window.original(view.grey) for view in views], np.float32)
+    return np.ptp(greys, axis=0) / (1 + len(views)) ** 0.5

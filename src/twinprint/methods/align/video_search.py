@@ -1,0 +1,177 @@
+"""Find the originals in a video, a few seconds at a time, so that memory stays flat."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+
+from twinprint.methods.align import candidates
+from twinprint.methods.align.candidates import Candidate
+from twinprint.methods.align.changes import find_changes
+from twinprint.methods.align.following import Lead, follow
+from twinprint.methods.align.gallery import Gallery
+from twinprint.methods.align.index import AlignIndex
+from twinprint.methods.align.moments import nearby_moment
+from twinprint.methods.align.pages import Pages
+from twinprint.methods.align.reel import RATE, Reel
+from twinprint.methods.align.runs import LIKELY, POSSIBLE, Comparison, Run
+from twinprint.methods.align.sightings import GLANCE, LOOK, look, verify
+from twinprint.methods.align.strips import Strip, Trail
+from twinprint.methods.align.thumbnail import View
+from twinprint.search.lines import Flags, Line
+from twinprint.search.placement import Placement
+
+_STEP, _OVERLAP = 10 * RATE, 2 * RATE  # so a piece of two seconds is whole in some stretch
+_PROBE_EVERY, _RECHECK_EVERY = RATE // 2, 4 * RATE
+_MISSES, _MISSES_EACH = 3, 3
+_ALIKE = 0.3  # correlation of tiny frames, below which a guess is not followed
+_SKETCH = 48, 32
+
+
+class VideoSearch:
+    """Everything that was found in a video's frames, by the id of the original."""
+
+    def __init__(self, frames: Iterable[View], index: AlignIndex, gallery: Gallery) -> None:
+        self.index, self.gallery = index, gallery
+        self.runs: defaultdict[int, list[Run]] = defaultdict(list)
+        self.stirring: defaultdict[int, list[int]] = defaultdict(list)
+        """The frames, in order, in which something moves that no run of that original has."""
+        self.durations: dict[int, float] = {}
+        """Of the originals that are videos."""
+        self.trails: deque[tuple[int, Trail]] = deque(maxlen=3)
+        self.has_detail = False
+
+        stream, first = iter(frames), 0
+        kept: list[View] = []
+        leads: list[tuple[int, Lead]] = []
+        while new := list(islice(stream, _STEP + _OVERLAP - len(kept))):
+            leads = Stretch(self, kept + new, first).search(leads, len(kept))
+            kept, first = (kept + new)[_STEP:], first + _STEP
+        for frames_ in self.stirring.values():
+            frames_.sort()
+
+
+class Stretch:
+    """The search of a few seconds, whose first frame is number `first` of the query."""
+
+    def __init__(self, whole: VideoSearch, frames: list[View], first: int) -> None:
+        self._whole, self._frames, self._first = whole, frames, first
+        self._leads: list[tuple[int, Lead]] = []
+        self._explained = np.zeros(len(frames))
+        self._found: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
+        self._compared: defaultdict[int, list[Comparison]] = defaultdict(list)
+        self._misses: Counter[tuple[int, int]] = Counter()
+
+    def search(self, leads: list[tuple[int, Lead]], seen: int) -> list[tuple[int, Lead]]:
+        """Follow `leads`, then probe what they leave open after the first `seen` frames.
+
+        Gives the leads for the next stretch.
+        """
+        for id_, lead in leads:
+            self._follow(id_, lead)
+        for row in self._rows_to_probe(seen):
+            self._probe(row)
+        for id_, comparisons in self._compared.items():
+            moving = np.any([comparison.stirring for comparison in comparisons], axis=0)
+            rows = self._first + np.flatnonzero(moving & ~self._found[id_])
+            self._whole.stirring[id_] += rows.tolist()
+        return self._leads
+
+    def _rows_to_probe(self, seen: int) -> Iterator[int]:
+        """Far apart at first, since one find explains its neighbours. Like frames only twice."""
+        count = len(self._frames)
+        rows = np.arange(min(seen + 1, count - 1), count, _PROBE_EVERY)
+        greys = (self._frames[row].grey.resized(_SKETCH) for row in rows)
+        sketches = Strip.of(greys, np.ones(_SKETCH[::-1], np.uint8))
+        twins, probed = sketches.likeness(sketches) > 0.97, np.zeros(len(rows), bool)
+        for turn in sorted(range(len(rows)), key=lambda n: f"{(n + 4) % 8:03b}"[::-1]):
+            row = int(rows[turn])
+            recheck = np.abs(rows[probed] - row).min(initial=10**6) >= _RECHECK_EVERY
+            if (self._explained[row] > 0 and not recheck) or twins[turn, probed].sum() >= 2:
+                continue
+            if self._frames[row].has_detail:
+                probed[turn] = self._whole.has_detail = True
+                yield row
+
+    def _probe(self, row: int) -> None:
+        index, grey = self._whole.index, self._frames[row].grey
+        whole = candidates.by_outline(index, grey.pixels, np.eye(3))
+        self._try(chain(whole, candidates.by_outline_within_bars(index, grey)), row)
+        self._try(look(index, grey, *(GLANCE if self._explained[row] > 0.9 else LOOK)), row)
+
+    def _try(self, guesses: Iterable[Candidate], row: int) -> None:
+        misses, tried = _MISSES, set()
+        for guess in guesses:
+            part = guess.id, guess.picture // RATE
+            if self._found[guess.id][row] or self._misses[part] >= _MISSES_EACH or part in tried:
+                continue
+            tried.add(part)
+            match self._whole.gallery[guess.id]:
+                case Pages() as pages:
+                    self._try_photo(guess, pages, row)
+                case Reel() as reel:
+                    self._try_video(guess, reel, row)
+            if not self._found[guess.id][row]:
+                self._misses[part] += guess.support < 3
+                misses -= 1
+                if not misses:
+                    return
+
+    def _try_photo(self, guess: Candidate, pages: Pages, row: int) -> None:
+        original, frame = pages.view(guess.picture), self._frames[row]
+        seen = verify(original, frame, guess.placement(original.size, frame.size))
+        if seen is None:
+            return
+        line, changes = Line(row, row + 1, 0, 0), None
+        if seen.log_odds > POSSIBLE:
+            trail = Trail(seen.placement)
+            likeness = trail.query(self._frames).likeness(trail.original([original]))[:, 0]
+            gaps = np.flatnonzero(np.r_[True, likeness < 0.75 * abs(likeness[row]), True]) - 1
+            line = replace(line, start=int(gaps[gaps < row][-1]) + 1, stop=int(gaps[gaps > row][0]))
+            changes = find_changes(seen.overlay)
+        # A video has many frames, and so many chances to resemble a photo.
+        log_odds = seen.log_odds - 1
+        self._keep(guess.id, Run(line, seen.placement, log_odds, log_odds > LIKELY, changes))
+
+    def _try_video(self, guess: Candidate, reel: Reel, row: int) -> None:
+        frame, picture = self._frames[row], guess.picture
+        placement = guess.placement(reel.size, frame.size)
+        if self._was_compared(guess.id, row, picture, placement):
+            return
+        if guess.anchors is not None:
+            moment = nearby_moment(reel, frame, (picture, placement), insist=guess.support > 2)
+            if moment is None or self._was_compared(guess.id, row, *moment):
+                return
+            picture, placement = moment
+        known = (t for id_, t in self._whole.trails if id_ == guess.id)
+        trail = next((t for t in known if t.placement.near(placement, 1)), None) or Trail(placement)
+        if trail.query([frame]).likeness(trail.original([reel.view(picture)])) > _ALIKE:
+            self._follow(guess.id, Lead(reel, trail, Line(row, row + 1, picture - row, 1), row))
+
+    def _was_compared(self, id_: int, row: int, picture: int, placement: Placement) -> bool:
+        return any(
+            done.holds(picture) and done.alike[row] and done.trail.placement.near(placement, 2)
+            for done in self._compared[id_]
+        )
+
+    def _follow(self, id_: int, lead: Lead) -> None:
+        comparison, runs = follow(self._frames, lead, self._found[id_])
+        self._compared[id_].append(comparison)
+        self._whole.durations[id_] = lead.reel.duration
+        if (id_, comparison.trail) not in self._whole.trails:
+            self._whole.trails.append((id_, comparison.trail))
+        for run in runs:
+            self._keep(id_, run)
+            if run.line.stop >= len(self._frames) - 1 and run.log_odds > POSSIBLE:
+                line = run.line.shifted(-_STEP, 0)
+                onward = Lead(lead.reel, comparison.trail, line, _OVERLAP - 2, run.likely)
+                self._leads.append((id_, onward))
+
+    def _keep(self, id_: int, run: Run) -> None:
+        if run.likely:
+            rows = slice(run.line.start, run.line.stop)
+            self._found[id_][rows] = True
+            self._explained[rows] = np.maximum(self._explained[rows], run.placement.query_share)
+        self._whole.runs[id_].append(replace(run, line=run.line.shifted(self._first, 0)))

@@ -1,0 +1,70 @@
+"""Plane transforms. A pixel's centre has whole coordinates, so its picture starts at −0.5."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Transform = NDArray[np.floating[Any]]
+"""A 3 × 3 matrix that acts on columns (x, y, 1)."""
+Points = NDArray[np.float32]
+"""Shape (n, 2)."""
+Size = tuple[int, int]
+
+
+def size_of(pixels: NDArray[Any]) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def stretch(source: tuple[float, float], target: tuple[float, float]) -> Transform:
+    """From the pixels of a picture to those of the same picture at another size."""
+    x, y = target[0] / source[0], target[1] / source[1]
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def shift(x: float, y: float) -> Transform:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float64)
+
+
+def from_unit(size: Size) -> Transform:
+    """From shares of a picture's width and height to its pixels."""
+    return np.array([[size[0], 0, -0.5], [0, size[1], -0.5], [0, 0, 1]])
+
+
+def apply(transform: Transform, points: NDArray[Any]) -> Points:
+    return cv2.perspectiveTransform(points.astype(np.float32)[None], transform)[0]
+
+
+def corners(size: Size) -> Points:
+    """Clockwise from the top left."""
+    return np.array([(0, 0), (size[0], 0), size, (0, size[1])], np.float32) - 0.5
+
+
+def area(polygon: Points) -> float:
+    return cv2.contourArea(polygon) if len(polygon) > 2 else 0.0
+
+
+def overlap(first: Points, second: Points) -> Points:
+    """The polygon that two convex polygons share; it has no corners if they share nothing."""
+    _, shared = cv2.intersectConvexConvex(first, second)
+    return np.zeros((0, 2), np.float32) if shared is None else shared.reshape(-1, 2)
+
+
+def linear_part(transform: Transform, point: NDArray[Any]) -> NDArray[np.float64]:
+    """The 2 × 2 matrix that `transform` amounts to near `point`."""
+    x, y, w = transform @ (point[0], point[1], 1)
+    return (transform[:2, :2] - np.outer((x / w, y / w), transform[2, :2])) / w
+
+
+def simplified(polygon: Points, tolerance: float) -> Points:
+    """A convex polygon, clockwise, less the corners within `tolerance` of being needless."""
+    polygon = cv2.convexHull(polygon)[:, 0].astype(np.float32)
+    while len(polygon) > 4:
+        before, after = np.roll(polygon, 1, 0) - polygon, np.roll(polygon, -1, 0) - polygon
+        twice_area = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])
+        bulge = twice_area / (np.linalg.norm(after - before, axis=1) + 1e-9)
+        if bulge.min() > tolerance:
+            break
+        polygon = np.delete(polygon, bulge.argmin(), axis=0)
+    return polygon

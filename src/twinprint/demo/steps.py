@@ -27,7 +27,7 @@ def register(stage: Stage) -> Chapter:
     paths = [_save(stage, "originals", f"{name}.jpg", samples.photo(name)) for name in _PHOTOS]
     paths.append(_save(stage, "originals", _FILM, _trip()))
     rows = [("Original", "Kind")]
-    for addition in stage.catalogue.add_each(paths):
+    for addition in stage.catalogue.add_each(paths, force=True):
         if addition.error:
             raise about(addition.name, addition.error)
         rows.append((Path(addition.name).name, addition.kind or ""))

@@ -35,11 +35,16 @@ def compare_on_sample(data: DataSet, runs: Sequence[Run], study: Study) -> list[
         for query, name, _ in pairs
     }
     results = [result for _, result in study.workshop.each(f"Running {_NAME}", _signature, files)]
-    if failure := next((result for result in results if isinstance(result, TwinprintError)), None):
-        study.workshop.warn(f"{_NAME} was left out. {failure}")
+    times = [result[1] for result in results if not isinstance(result, TwinprintError)]
+    if failures := [result for result in results if isinstance(result, TwinprintError)]:
+        study.workshop.warn(
+            f"{_NAME} failed on {len(failures)} of {len(pairs)} pairs, which count as no match. "
+            f"The first: {failures[0]}"
+        )
+    if not times:
         return []
 
-    verdicts = {_NAME: [matched for matched, _ in results]}
+    verdicts = {_NAME: [result not in failures and result[0] for result in results]}
     for run in runs:
         outcome = judge(run, sample)
         reported = {(copy.query.name, copy.truth.original) for copy in outcome.found()}
@@ -52,7 +57,7 @@ def compare_on_sample(data: DataSet, runs: Sequence[Run], study: Study) -> list[
         }
         for method, matched in verdicts.items()
     }
-    seconds = sum(seconds for _, seconds in results) / len(results)
+    seconds = sum(times) / len(times)
     table = Table(
         f"{len(sample)} true pairs and {len(pairs) - len(sample)} unrelated pairs",
         ["Method", "Copies found", "False matches"],

@@ -87,7 +87,7 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
         ("False matches", "false_matches", None),
         ("Found before any false", "recall_before_first_false_match", percent),
         ("Micro AP", "micro_ap", "{:.3f}".format),
-        ("Region overlap", "median_region_overlap", None),
+        ("Region overlap", "median_region_overlap", "{:.3f}".format),
     ]
     copies = sum(len(query.truth) for query in data.queries)
     strangers = sum(not query.truth for query in data.queries)
@@ -182,7 +182,7 @@ def _times(title: str, outcomes: Sequence[Outcome]) -> Section | None:
         ("Camera: false", "other_camera_stretches_matched", None),
     ]
     note = (
-        "Segments are those of the copies that were found, 1-second pieces apart. Each has four "
+        "Segments are those of the copies that were found, except 1-second pieces. Each has four "
         "ends, two in each video, and all four are wrong if it was not reported. A piece of a "
         "compilation is found if a reported segment overlaps it in both videos. Of a fixed camera, "
         "a copied stretch must get its own time and any other stretch must not match."

@@ -86,7 +86,7 @@ def compare(question: Question, original: Item, query: Item) -> Result:
             notes = [f"{original.name}: {note}" for note in warnings_of(media) + notes]
         original_digest = digest_of(original.source)
     except MediaError as error:
-        raise about(f"The original {original.name}", error) from error
+        raise about(f"Cannot compare with {original.name}", error) from error
     alive()
     with _open(query, question) as media:
         blank = fingerprint is None

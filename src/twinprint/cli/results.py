@@ -46,7 +46,7 @@ def print_result(result: "Result", *, as_json: bool) -> None:
 
 
 def _rows(match: Match) -> list[tuple[str, ...]]:
-    first, *others = [", ".join(_place(match)), *map(_timing, match.segments)]
+    first, *others = ["; ".join(_place(match)), *map(_timing, match.segments)]
     if not first and others:
         first, *others = others
     head = (f"{match.score:.3f}", match.relation or "-", match.original, first or "-")
@@ -60,7 +60,7 @@ def _place(match: Match) -> list[str]:
     if match.region:
         xs, ys = zip(*match.region, strict=True)
         width, height = max(xs) - min(xs), max(ys) - min(ys)
-        words.append(f"{width:.0f}×{height:.0f} px at {round(min(xs))},{round(min(ys))}")
+        words.append(f"{width:.0f}×{height:.0f} px at ({round(min(xs))}, {round(min(ys))})")
     if match.mirrored:
         words.append("mirrored")
     if match.changes:

@@ -119,4 +119,24 @@ def packshot(design: Generator, content: Generator, photo: OtherPhoto) -> Pixels
     return (goods * inside + design.choice([255, 255, 240, 200]) * (1 - inside)).astype(np.uint8)
 
 
+def plain(design: Generator, content: Generator, photo: OtherPhoto) -> Pixels:
+    """A sky with a few spots, discs, boxes or lines, or a speck of a photo blown up."""
+    size = 420, 315
+    if content.random() < 0.4:
+        pixels = photo()
+        left, top, *sides = stills.crop_box(
+            ops.size_of(pixels), content.uniform(0.002, 0.03), content
+        )
+        return resize(ops.crop(pixels, left, top, (sides[0], sides[1])), size)
+    sky = content.integers(0, 200) + content.integers(0, 56, (2, 2, 3))
+    image = Image.fromarray(resize(sky.astype(np.uint8), size))
+    draw = ImageDraw.Draw(image)
+    for _ in range(content.integers(1, 5)):
+        corner, reach = content.random(2) * size, 400 ** content.uniform(0.35, 1)
+        box = [*(corner - reach / 2), *(corner + reach / 2)]
+        shapes = draw.ellipse, draw.ellipse, draw.rectangle, draw.line
+        shapes[content.integers(4)](box, overlays.random_colour(content))
+    return ops.add_noise(ops.blur(np.array(image), content.uniform(0.3, 2)), 1.5, content)
+
+
 DESIGNS = page, screen, post, marked, marked, packshot

@@ -37,6 +37,9 @@ class Photos:
         with Image.open(self.paths[number]) as image:
             return np.array(image.convert("RGB"))
 
+    def name(self, number: int) -> str:
+        return self.paths[number].name
+
     def any(self, rng: Generator) -> Pixels:
         return self[int(rng.integers(len(self)))]
 
@@ -53,7 +56,7 @@ def as_frame(pixels: Pixels, rng: Generator) -> View:
 
 
 def as_query(pixels: Pixels) -> View:
-    return View(resize(pixels, fit_area(size_of(pixels), CLOSE_LOOK[0])))
+    return View(resize(pixels, fit_area(size_of(pixels), CLOSE_LOOK.area)))
 
 
 def true_transform(source: Pixels, copy: Edited, original: View, query: View) -> Transform:

@@ -5,6 +5,7 @@ It reads only the training share of CORPUS/photos, CORPUS/lookalikes and CORPUS/
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -25,13 +26,15 @@ from training.views import another_view
 from twinprint.evaluation.edits import stills
 from twinprint.evaluation.edits.stills import STILL_EDITS, Edited
 from twinprint.evaluation.split import is_training
-from twinprint.media import Pixels, open_media
+from twinprint.media import Pixels, Video, open_media
 from twinprint.media import operations as ops
 from twinprint.methods.align import candidates
 from twinprint.methods.align.index import AlignIndex
-from twinprint.methods.align.keys import keypoints_at, picture_keys
-from twinprint.methods.align.sightings import LOOK, verify
-from twinprint.search.geometry import shift, size_of
+from twinprint.methods.align.keys import picture_keys
+from twinprint.methods.align.sightings import LOOK, Sighting, look, verify
+from twinprint.methods.align.thumbnail import View
+from twinprint.methods.align.twins import is_twin
+from twinprint.search.geometry import shift, size_of, stretch
 from twinprint.search.placement import Placement
 
 _BEFORE_REGISTERING = "crop", "thumbnail", "jpeg", "colour", "meme", "blur", "noise", "watermark"
@@ -50,9 +53,9 @@ class Pairs:
         rng = self.rng
         pool = self.lookalikes if rng.random() < 0.08 else self.photos
         number = int(rng.integers(len(pool)))
-        pixels, source = pool[number], pool.paths[number].name
+        pixels, source = pool[number], pool.name(number)
         if rng.random() < 0.1:
-            source, pixels = self._frame()
+            source, (pixels,) = self._frames(0)
         copy = random_copy(pixels, rng, self.photos)
         if rng.random() < 0.15:
             edit = STILL_EDITS[rng.choice(_BEFORE_REGISTERING)]
@@ -82,40 +85,73 @@ class Pairs:
 
     def view(self) -> Iterator[Sample]:
         number = int(self.rng.integers(len(self.photos)))
-        pixels, source = self.photos[number], self.photos.paths[number].name
+        pixels, source = self.photos[number], self.photos.name(number)
         second = another_view(pixels, self._photo(), self.rng)
         yield from self._placed(pixels, self._maybe_edited(second), False, "view", source)
+
+    def moved(self) -> Iterator[Sample]:
+        """Two frames of a clip between which the camera moved, and the scene changed with it."""
+        name, frames = self._frames(4)
+        first, second = frames[0], frames[self.rng.integers(len(frames) // 2, len(frames))]
+        original, query = as_original(first), as_query(second)
+        for guess in islice(look(_indexed([original]), query.grey, LOOK), 1):
+            seen = verify(original, query, guess.placement(original.size, query.size))
+            if (
+                seen
+                and seen.agreeing < 0.75
+                and seen.placement.query_share * seen.placement.original_share < 0.9
+            ):
+                yield Sample(seen.evidence, False, "moved", name)
+                for _ in range(3):
+                    copy = random_copy(second, self.rng, self.photos)
+                    back = (
+                        shift(0.5, 0.5)
+                        @ seen.placement.transform
+                        @ stretch(size_of(first), original.size)
+                        @ shift(-0.5, -0.5)
+                    )
+                    yield from self._placed(
+                        first, replace(copy, transform=copy.transform @ back), False, "moved", name
+                    )
+
+    def simple(self, count: int) -> Iterator[Sample]:
+        """Plain pictures against their copies, and against what else the index offers."""
+        rng = self.rng
+        pictures = [drawn.plain(rng, rng, self._photo) for _ in range(count)]
+        originals = [as_original(pixels) for pixels in pictures]
+        index = _indexed(originals)
+        for number, pixels in enumerate(pictures):
+            copy = random_copy(pixels, rng, self.photos, cover=False)
+            yield from self._placed(pixels, copy, True, "plain copy", str(number))
+            other = drawn.DESIGNS[rng.integers(len(drawn.DESIGNS))](rng, rng, self._photo)
+            for query in copy.pixels, other:
+                for _, seen in _offered(index, originals, as_query(query), number):
+                    yield Sample(seen.evidence, False, "plain", str(number))
 
     def strangers(self, pool: Photos, tries: int) -> Iterator[Sample]:
         """What the index offers for a picture, among the other pictures of its pool."""
         originals = [as_original(pool[number]) for number in range(len(pool))]
-        keys = [picture_keys(original.grey, 0) for original in originals]
-        index = AlignIndex()
-        index.add(np.repeat(np.arange(len(pool)), list(map(len, keys))), np.concatenate(keys))
-        found: list[int] = []
+        index, found = _indexed(originals), list[int]()
         for turn in range(tries):
-            # Each picture once as it is; then, edited, mostly those that have look-alikes.
+            # Each picture once as it is; then, edited, those that have the closest look-alikes.
             pixels = pool[number := turn if turn < len(pool) else int(self.rng.choice(found))]
             if turn >= len(pool):
                 grounds = self.lookalikes if pool is self.photos else self.photos
                 pixels = random_copy(pixels, self.rng, grounds).pixels
-            query = as_query(pixels)
-            guesses = list(islice(candidates.by_outline(index, query.grey.pixels, np.eye(3)), 4))
-            guesses += islice(candidates.by_keypoints(index, keypoints_at(query.grey, *LOOK)), 7)
-            for guess in {(g.id, g.anchors is None): g for g in guesses if g.id != number}.values():
-                original = originals[guess.id]
-                if seen := verify(original, query, guess.placement(original.size, query.size)):
-                    found.append(number)
-                    pair = pool.paths[number].name, pool.paths[guess.id].name
-                    yield Sample(seen.evidence, False, "stranger", " ".join(sorted(pair)))
+            for other, seen in _offered(index, originals, as_query(pixels), number):
+                if turn < len(pool):
+                    found += [number] * (1 + int(40 * seen.agreeing**2))
+                pair = sorted((pool.name(number), pool.name(other)))
+                yield Sample(seen.evidence, False, "stranger", " ".join(pair))
 
     def _photo(self) -> Pixels:
         return self.photos.any(self.rng)
 
-    def _frame(self) -> tuple[str, Pixels]:
+    def _frames(self, seconds: int) -> tuple[str, list[Pixels]]:
         path = self.clips[self.rng.integers(len(self.clips))]
         with open_media(path) as video:
-            return path.name, next(video.frames())[1].rgb()
+            assert isinstance(video, Video)
+            return path.name, [frame.rgb() for _, frame in islice(video.frames(2), 2 * seconds + 1)]
 
     def _maybe_edited(self, pixels: Pixels) -> Edited:
         if self.rng.random() < 0.5:
@@ -132,14 +168,44 @@ class Pairs:
         near = true_transform(pixels, copy, original, query) @ shift(*self.rng.normal(0, 0.4, 2))
         guess = Placement(near, original.size, query.size)
         if original.has_detail and (seen := verify(original, query, guess)):
+            if not is_copy and is_twin(original, query, seen.placement):
+                print(f"A look-alike passes for a twin: {kind} {source}")
             yield Sample(seen.evidence, is_copy, kind, source)
+
+
+def _indexed(originals: list[View]) -> AlignIndex:
+    index = AlignIndex()
+    for number, original in enumerate(originals):
+        keys = picture_keys(original.grey, 0)
+        index.add(np.full(len(keys), number), keys)
+    return index
+
+
+def _offered(
+    index: AlignIndex, originals: list[View], query: View, own: int
+) -> Iterator[tuple[int, Sighting]]:
+    guesses = list(islice(candidates.by_outline(index, query.grey.pixels, np.eye(3)), 3))
+    guesses += islice(look(index, query.grey, LOOK), 6)
+    for guess in {(g.id, g.anchors is None): g for g in guesses if g.id != own}.values():
+        original = originals[guess.id]
+        placement = guess.placement(original.size, query.size)
+        worth = guess.is_worth_trying(original.grey, query.grey, placement)
+        if worth and (seen := verify(original, query, placement)):
+            yield guess.id, seen
 
 
 def collect(corpus: Path) -> list[Sample]:
     pairs = Pairs(corpus, np.random.default_rng(2))
-    tries = {pairs.copy: 6000, pairs.icon: 200, pairs.design: 2200, pairs.view: 1500}
+    tries = {
+        pairs.copy: 5500,
+        pairs.icon: 150,
+        pairs.design: 1800,
+        pairs.view: 1000,
+        pairs.moved: 600,
+    }
     samples = [sample for make, count in tries.items() for _ in range(count) for sample in make()]
-    samples += pairs.strangers(pairs.photos, 2400)
+    samples += pairs.simple(400)
+    samples += pairs.strangers(pairs.photos, 2100)
     samples += pairs.strangers(pairs.lookalikes, 300)
     return samples
 

@@ -7,6 +7,7 @@ samples is steered by the scores in place, so fit the score for stills first.
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from twinprint.evaluation.edits import stills
 from twinprint.evaluation.edits.footage import Footage, read_footage
 from twinprint.evaluation.edits.video import VIDEO_EDITS, Supply
 from twinprint.evaluation.split import is_training
-from twinprint.media import Video, fit_area, open_media
+from twinprint.media import Pixels, Video, fit_area, open_media
 from twinprint.media.clips import encode_clip, h264
 from twinprint.media.memory import ArrayVideo
 from twinprint.methods.align import reel
@@ -50,7 +51,7 @@ class Shelf:
         clip = encode_clip(query.frames(), query.rate, h264(query.crf, "superfast"))
         with open_media(clip) as video:
             assert isinstance(video, Video)
-            frames = reel.sampled(video, fit_area(video.size, LOOK[0]))
+            frames = reel.sampled(video, fit_area(video.size, LOOK.area))
             search = VideoSearch(frames, self._index, Gallery(self._fingerprints.__getitem__))
         for number, runs in search.runs.items():
             yield from ((self.names[number], run) for run in runs if run.evidence and not run.still)
@@ -86,13 +87,15 @@ class Pairs:
             )
 
     def dressed(self) -> Iterator[Sample]:
-        """Two videos under the same captions, logo and bars."""
+        """Two videos under the same captions, logo and bars, which may fade in alike."""
         seed, supply = self.rng.integers(2**31), Supply(self._other, self._other)
         pair = []
         for _ in range(2):
             footage = self._other().each_frame(lambda p, _: stills.resized(p, (352, 198)))
             design = np.random.default_rng(seed)
-            for edit in "mirror-caption", "bars-logo":
+            black, dark = design.choice([0, 1, 2]), design.uniform(0.01, 1)
+            footage = footage.each_frame(partial(_faded, black=black, over=dark))
+            for edit in ("mirror-caption", "bars-logo")[design.integers(2) :]:
                 footage = VIDEO_EDITS[edit](footage, design, 2 * design.random(), supply)
             pair.append(footage)
         if pair[0].pieces[0].source != pair[1].pieces[0].source:
@@ -124,6 +127,10 @@ class Pairs:
         return edit(footage, self.rng, self.rng.random(), Supply(self._other, self._other))
 
 
+def _faded(pixels: Pixels, time: float, black: float, over: float) -> stills.Edited:
+    return stills.in_place((pixels * np.clip((time - black) / over, 0, 1)).astype(np.uint8))
+
+
 def _is_right(run: Run, query: Footage, original: Footage) -> bool:
     """Whether a run has the time of the copy, at both of its ends."""
     (whole,) = original.pieces
@@ -136,7 +143,7 @@ def _is_right(run: Run, query: Footage, original: Footage) -> bool:
 
 def collect(corpus: Path) -> list[Sample]:
     pairs = Pairs(corpus, np.random.default_rng(3))
-    tries = {pairs.copy: 450, pairs.later: 450, pairs.dressed: 50}
+    tries = {pairs.copy: 450, pairs.later: 450, pairs.dressed: 120}
     return [sample for make, count in tries.items() for _ in range(count) for sample in make()]
 
 

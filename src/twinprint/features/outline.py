@@ -23,6 +23,8 @@ TURNS = np.array(
 
 
 def _spectrum(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+    if min(grey.shape) < _SIDE:  # OpenCV averages over areas only if neither side grows
+        grey = grey.repeat(-(-_SIDE // grey.shape[0]), 0).repeat(-(-_SIDE // grey.shape[1]), 1)
     small = cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     return cv2.dct(small.astype(np.float32)).astype(np.float32)
 

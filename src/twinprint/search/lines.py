@@ -57,6 +57,7 @@ class Lines:
         self.likeness = likeness
         self.best = best = likeness.max(1, keepdims=True)
         self.alike: Flags = best[:, 0] >= least
+        self.free = np.ones(len(likeness), bool)
         # The two sides are sampled at other moments, so a neighbour may be the true partner.
         near = cv2.dilate(likeness, np.ones((1, 3), np.uint8))
         # Under a fixed camera every frame is nearly as like as the right one, so each row
@@ -102,7 +103,7 @@ class Lines:
 
     def use_up(self, rows: NDArray[Any]) -> None:
         """Keep later lines out of these rows."""
-        self._gain[rows] = _UNLIKE
+        self._gain[rows], self.free[rows] = _UNLIKE, False
 
     def partners(self, line: Line) -> NDArray[np.intp]:
         """For each row of a line, the likest of the columns beside it."""

@@ -1,6 +1,6 @@
 """Lay an original over a query, and move it until the pixels fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -14,6 +14,7 @@ from twinprint.search.pyramid import Pyramid
 _ROUGH_AREA = 80 * 80  # pixels; most wrong guesses are dropped at this size
 _FINE_AREA = 136 * 136
 _LEAST_AREA = 48 * 48  # smaller regions are enlarged, so that the filters have room
+_LEAST_SIDE = 24  # and strips are not shrunk below this
 _FEWEST_POINTS = 5
 
 
@@ -25,6 +26,8 @@ class Placement:
     """From the original's pixels to the query's."""
     original_size: Size
     query_size: Size
+    bounds: Points | None = None
+    """The part of the query to which the original was cut, if that is not the query's edge."""
 
     @cached_property
     def outline(self) -> Points:
@@ -34,7 +37,8 @@ class Placement:
     @cached_property
     def region(self) -> Points:
         """The part that both show, in the query."""
-        return geometry.overlap(self.outline, geometry.corners(self.query_size))
+        shared = geometry.overlap(self.outline, geometry.corners(self.query_size))
+        return shared if self.bounds is None else geometry.overlap(shared, self.bounds)
 
     @cached_property
     def original_region(self) -> Points:
@@ -72,6 +76,24 @@ class Placement:
         width, height = self.original_size
         return geometry.area(self.original_region) / (width * height)
 
+    @property
+    def contained(self) -> float:
+        """1 if either picture holds all of the other."""
+        uncut = self if self.bounds is None else self.moved(self.transform)
+        return max(uncut.query_share, uncut.original_share)
+
+    @cached_property
+    def whole(self) -> "Placement | None":
+        """If the corners of both pictures meet, to a pixel or two of the coarser, exactly that."""
+        frame = geometry.corners(self.query_size)
+        slack = 1.2 * max(1.0, self.zoom) + 0.003 * np.array(self.query_size)
+        meet = (np.abs(self.outline[:, None] - frame) < slack).all(2)
+        if not (meet.sum(0) == 1).all() or not meet.any(1).all():
+            return None
+        corners = geometry.corners(self.original_size)
+        flat = cv2.getAffineTransform(corners[:3], frame[meet.argmax(1)][:3])
+        return self.moved(np.vstack([flat, (0, 0, 1)]))
+
     @cached_property
     def plausible(self) -> bool:
         """Whether an edit could have done this, and left enough to compare."""
@@ -107,6 +129,8 @@ class Window:
         self.true_area = float(extent.prod()) * min(1.0, placement.zoom) ** 2
         """How many pixels the coarser picture really has here."""
         self.scale = (max(min(self.true_area, most), _LEAST_AREA) / float(extent.prod())) ** 0.5
+        self.scale = max(self.scale, min(1.0, _LEAST_SIDE / float(extent.min())))
+        self._exact = most == np.inf
         width, height = (max(8, round(float(side) * self.scale)) for side in extent)
         self.size = width, height
         self.to_original = geometry.shift(*(low + 0.5)) @ geometry.stretch(self.size, tuple(extent))
@@ -131,7 +155,10 @@ class Window:
         self, pixels: Pyramid, size: Size, transform: Transform, zoom: float
     ) -> NDArray[np.uint8]:
         zoom *= pixels.size[0] / size[0] / self.scale
-        return pixels.warp(geometry.stretch(size, pixels.size) @ transform, self.size, zoom)
+        transform = geometry.stretch(size, pixels.size) @ transform
+        return pixels.warp(
+            transform, self.size, zoom, exact=self._exact and pixels.pixels.ndim == 2
+        )
 
 
 @dataclass(frozen=True)
@@ -173,7 +200,13 @@ def nudge(original: Pyramid, query: Pyramid, guess: Placement) -> Fit | None:
 
 def polish(original: Pyramid, query: Pyramid, fit: Fit) -> Fit:
     """A last round on finer pixels, for a fit that has settled."""
-    return _follow(original, query, Window(fit.placement, _FINE_AREA), points=80, levels=0) or fit
+    fit = _follow(original, query, Window(fit.placement, _FINE_AREA), points=80, levels=0) or fit
+    # Patches slide along lines of text, so an exact fit of whole onto whole may be the truer.
+    if whole := fit.placement.whole:
+        exact, found = (likeness(original, query, p) for p in (whole, fit.placement))
+        if exact > found - 0.01:
+            return replace(fit, placement=whole)
+    return fit
 
 
 def likeness(original: Pyramid, query: Pyramid, placement: Placement) -> float:
@@ -184,6 +217,19 @@ def likeness(original: Pyramid, query: Pyramid, placement: Placement) -> float:
         for grey in (window.original(original), window.query(query))
     )
     return float(first @ second / np.sqrt((first @ first + 1) * (second @ second + 1)))
+
+
+def rough_likeness(original: Pyramid, query: Pyramid, guess: Placement) -> float:
+    """The correlation of coarse detail, which a guess that is a little off leaves high."""
+    window = Window(guess, 0)
+
+    def detail(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+        pixels = grey.astype(np.float32)
+        band = (cv2.GaussianBlur(pixels, (5, 5), 1) - cv2.blur(pixels, (11, 11)))[window.mask > 0]
+        return np.tanh(band * (band.size / (1.5 * np.abs(band).sum() + band.size + 1)))
+
+    first, second = detail(window.original(original)), detail(window.query(query))
+    return float(first @ second / np.sqrt((first @ first) * (second @ second) + 1))
 
 
 def texture(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -216,13 +262,13 @@ def _follow(
     if close.sum() < _FEWEST_POINTS or not placement.plausible:
         return None
     step = np.abs(geometry.apply(back @ window.to_query, starts) - starts).max()
-    return Fit(placement, close.sum() / len(starts), float(np.median(errors)), float(step))
+    return Fit(placement, float(close.sum() / len(starts)), float(np.median(errors)), float(step))
 
 
 def _textured_spots(detail: NDArray[np.uint8], mask: NDArray[np.uint8], count: int) -> Points:
     """About `count` points, spread evenly over the parts of a `texture` that have any."""
     busy = (cv2.blur(cv2.absdiff(detail, np.full_like(detail, 128)), (7, 7)) > 12) & (mask > 0)
-    step = max(3, round((np.count_nonzero(busy) / count) ** 0.5))
+    step = max(3, min(round((np.count_nonzero(busy) / count) ** 0.5), min(mask.shape) // 3))
     y, x = np.nonzero(busy[step // 2 :: step, step // 2 :: step])
     return (np.stack([x, y], 1) * step + step // 2).astype(np.float32)
 
@@ -240,8 +286,8 @@ def _best_transform(source: Points, target: Points) -> tuple[Transform | None, P
         return None, source[:0]
     best = np.vstack([flat, (0, 0, 1)])
     missed = errors(best)
-    if len(source) >= 12 and np.minimum(missed, 1.5).mean() > 0.12:
-        tilted, _ = cv2.findHomography(source, target, cv2.RANSAC, 0.8, maxIters=60)
+    if (near := missed < 2.5).sum() >= 12 and np.minimum(missed, 1.5).mean() > 0.12:
+        tilted, _ = cv2.findHomography(source[near], target[near], cv2.RANSAC, 0.8, maxIters=20)
         if tilted is not None:
             rival = errors(tilted)
             if np.minimum(rival, 1.5).mean() < 0.85 * np.minimum(missed, 1.5).mean():

@@ -19,12 +19,19 @@ class Pyramid:
         self.size = size_of(pixels)
         self._levels = {0: pixels}
 
-    def warp(self, transform: Transform, size: Size, zoom: float) -> NDArray[np.uint8]:
+    def warp(
+        self, transform: Transform, size: Size, zoom: float, *, exact: bool = False
+    ) -> NDArray[np.uint8]:
         """A picture of `size` whose pixel p shows this one's `transform`(p).
 
-        `zoom` is how many of this picture's pixels lie along one of the result's.
+        `zoom` is how many of this picture's pixels lie along one of the result's. With `exact`
+        it is first shrunk by just that much, which is slower but keeps fine patterns true.
         """
-        level = self._level(max(0, math.floor(math.log(zoom, _STEP) + 0.1)))
+        if exact:
+            width, height = (max(1, round(side / zoom)) for side in self.size)
+            level = self.shrunk((width, height))
+        else:
+            level = self._level(max(0, math.floor(math.log(zoom, _STEP) + 0.1)))
         return cv2.warpPerspective(
             level,
             stretch(self.size, size_of(level)) @ transform,
@@ -41,6 +48,14 @@ class Pyramid:
             return cv2.resize(self.pixels, size, interpolation=cv2.INTER_CUBIC)
         level = self._level(2 * math.floor(math.log2(zoom)))
         return cv2.resize(level, size, interpolation=cv2.INTER_LINEAR)
+
+    def shrunk(self, size: Size) -> NDArray[np.uint8]:
+        """Averaged over areas down to `size`; as it is, if it is no larger."""
+        if size[0] * size[1] >= self.size[0] * self.size[1]:
+            return self.pixels
+        zoom = min(self.size[0] / size[0], self.size[1] / size[1])
+        level = self._level(2 * max(0, math.floor(math.log2(zoom / 1.9))))
+        return cv2.resize(level, size, interpolation=cv2.INTER_AREA)
 
     def _level(self, number: int) -> NDArray[np.uint8]:
         if number not in self._levels:

@@ -15,12 +15,11 @@ from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import poses
 from twinprint.search import geometry
 from twinprint.search.geometry import Points, Size, Transform
-from twinprint.search.placement import Placement
+from twinprint.search.placement import Placement, rough_likeness
 from twinprint.search.pyramid import Pyramid
 
 _OUTLINE_BITS = 36  # of 128; unrelated pictures differ in 64 ± 6
 _RATIO = 0.85  # on training photos, the log odds of a hit being true fall evenly to 0 at this ratio
-_LEAST_SUPPORT = 0.9
 _MOST_GROUPS = 64
 _SCRAMBLE = 0x2545F4914F6CDD1D  # spreads ids apart, leaving room between them for picture numbers
 
@@ -42,6 +41,15 @@ class Candidate:
         if self.anchors is None:
             transform = transform @ np.linalg.inv(geometry.from_unit(original))
         return Placement(transform, original, query)
+
+    def is_worth_trying(self, original: Pyramid, query: Pyramid, placement: Placement) -> bool:
+        """A glance that drops most weak guesses, at a tenth of the cost of settling them."""
+        if not placement.plausible:
+            return False
+        if self.support > 6:
+            return True
+        least = 0.42 - 0.035 * self.support
+        return placement.contained > 0.5 and rough_likeness(original, query, placement) > least
 
 
 def by_outline(index: AlignIndex, grey: NDArray[np.uint8], frame: Transform) -> Iterator[Candidate]:
@@ -65,8 +73,11 @@ def by_outline_within_bars(index: AlignIndex, grey: Pyramid) -> Iterator[Candida
             yield from by_outline(index, inner, geometry.shift(columns[0], rows[0]))
 
 
-def by_keypoints(index: AlignIndex, points: Keypoints) -> Iterator[Candidate]:
-    """Originals with keypoints that are like the query's and laid out alike, best first."""
+def by_keypoints(index: AlignIndex, points: Keypoints, least: float) -> Iterator[Candidate]:
+    """Originals with keypoints that are like the query's and laid out alike, best first.
+
+    Each has a support of at least `least`; a keypoint that is the query's own gives nearly 1.
+    """
     count = len(points.xy)
     if not count:
         return
@@ -84,9 +95,9 @@ def by_keypoints(index: AlignIndex, points: Keypoints) -> Iterator[Candidate]:
 
     agreements = []
     group = ids * _SCRAMBLE + 2 * keys["picture"] + mirrored
-    for members in _likely_groups(group, turn, weight):
+    for members in _likely_groups(group, turn, weight, least):
         agreeing, support = _consensus(*(a[members] for a in (source, target, turn, weight, point)))
-        if support >= _LEAST_SUPPORT:
+        if support >= least:
             agreements.append((support, members[agreeing]))
     for support, chosen in sorted(agreements, key=lambda agreement: -agreement[0]):
         first = chosen[0]
@@ -98,7 +109,7 @@ def by_keypoints(index: AlignIndex, points: Keypoints) -> Iterator[Candidate]:
 
 
 def _likely_groups(
-    group: NDArray[Any], turn: NDArray[Any], weight: NDArray[Any]
+    group: NDArray[Any], turn: NDArray[Any], weight: NDArray[Any], least: float
 ) -> Iterator[NDArray[np.intp]]:
     """The hits of each group whose hits mostly turn the same way, strongest group first."""
     _, group = np.unique(group, return_inverse=True)
@@ -107,7 +118,7 @@ def _likely_groups(
     strength += 0.25 * np.bincount(group, weight)
     strength[np.bincount(group) < 2] = 0
     for rank, best in enumerate(np.argsort(-strength)[:_MOST_GROUPS]):
-        if strength[best] < _LEAST_SUPPORT * (1 + rank / 8):
+        if strength[best] < least * (1 + rank / 8):
             break
         members = np.flatnonzero(group == best)
         yield members[np.argsort(-weight[members])[:60]]

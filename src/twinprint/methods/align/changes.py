@@ -1,5 +1,6 @@
 """What was covered, recoloured or changed in the part that two pictures share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
 from twinprint.methods.align.overlay import Overlay, smooth, tone_residual
+from twinprint.methods.align.thumbnail import View
 from twinprint.search import geometry
 from twinprint.search.geometry import Points
 
@@ -20,11 +22,14 @@ _MOST_PATCHES = 24
 
 @dataclass(frozen=True)
 class Changes:
-    recoloured: bool
-    patches: list[Points]
+    recoloured: bool = False
+    patches: Sequence[Points] = ()
     """Outlines in the query, largest first."""
-    share: float
+    share: float = 0.0
     """Of the shared part that the patches cover."""
+
+    bounds: Points | None = None
+    """If the original was cut before it was set into the query, the part that is left."""
 
     def __bool__(self) -> bool:
         return self.recoloured or bool(self.patches)
@@ -35,7 +40,7 @@ def find_changes(overlay: Overlay, unrest: Floats | None = None) -> Changes:
     source, target = overlay.colours
     inside = overlay.colour_mask
     if inside.sum() < 16:
-        return Changes(False, [], 0.0)
+        return Changes()
     residual = tone_residual(source.reshape(-1, 3), target.reshape(-1, 3), inside.ravel())
     residual = residual.reshape(source.shape)
     recolouring = target - source - residual
@@ -52,12 +57,27 @@ def find_changes(overlay: Overlay, unrest: Floats | None = None) -> Changes:
     tinted = _stands_out(chroma, bleed, inside, _LEAST_CHROMA_CHANGE)
     changed |= cv2.resize(tinted, size, interpolation=cv2.INTER_NEAREST)
 
+    bounds = None
+    if not overlay.window.placement.whole:
+        bounds = _cut_away(changed, overlay.mask)
+        # What lies around the original bleeds into its rim.
+        changed &= cv2.erode(overlay.window.mask, np.ones((7, 7), np.uint8), borderValue=0)
     patches = _outlines(changed)
     return Changes(
         _recoloured(source[inside], recolouring[inside], float(np.median(chroma[inside]))),
         [geometry.apply(overlay.window.to_query, patch) for patch in patches[:_MOST_PATCHES]],
         min(1.0, sum(map(geometry.area, patches)) / float(overlay.mask.sum())),
+        None if bounds is None else geometry.apply(overlay.window.to_query, bounds),
     )
+
+
+def unrest_of(frames: Sequence[View], overlay: Overlay) -> Floats:
+    """How far the mean of an original's frames may be off at each pixel of an overlay.
+
+    The query's were taken at other moments, and a tiny frame keeps its edges poorly.
+    """
+    greys = np.array([overlay.window.original(frame.grey) for frame in frames], np.float32)
+    return np.ptp(greys, axis=0) / len(frames) ** 0.5 + 0.08 * _edges(greys.mean(0), 5) + 2
 
 
 def _edges(pixels: Floats, side: int) -> Floats:
@@ -71,6 +91,31 @@ def _stands_out(
     noise = float(np.median(difference[::2, ::2][inside[::2, ::2]]))
     limit = max(least, min(4 * least, 2 + _NOISE_MARGIN * 1.5 * noise))
     return ((difference > limit + allowance) & inside).astype(np.uint8)
+
+
+def _cut_away(changed: NDArray[np.uint8], mask: Floats) -> Points | None:
+    """Clear the margins that differ from edge to edge, and give the corners of the rest."""
+    foreign = changed - 0.45 * mask
+    left, top, (bottom, right) = 0, 0, changed.shape
+
+    def margin(sums: Floats) -> int:
+        width = int(np.r_[0, np.cumsum(sums[: len(sums) * 3 // 4])].argmax())
+        return width if width >= 4 else 0
+
+    for _ in range(2):
+        columns = foreign[top:bottom, left:right].sum(0)
+        left += margin(columns)
+        right -= margin(columns[::-1][: right - left])
+        rows = foreign[top:bottom, left:right].sum(1)
+        top += margin(rows)
+        bottom -= margin(rows[::-1][: bottom - top])
+    if (bottom - top, right - left) == changed.shape:
+        return None
+    # The cut is blurred, so what differs right beside it does not count.
+    inner = np.zeros_like(changed)
+    inner[top + 4 : bottom - 4, left + 4 : right - 4] = 1
+    changed &= inner
+    return geometry.corners((right - left + 2, bottom - top + 2)) + np.float32([left - 1, top - 1])
 
 
 def _outlines(changed: NDArray[np.uint8]) -> list[Points]:

@@ -7,6 +7,7 @@ pictures under one caption or in one app agree only in flat, drawn parts, away f
 
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,7 +55,7 @@ def _geometry(fit: Fit, overlay: Overlay) -> dict[str, float]:
         "perspective": float(np.log(0.01 + np.log(depths.max() / depths.min()))),
         "original_share": placement.original_share,
         "query_share": placement.query_share,
-        "contained": max(placement.original_share, placement.query_share),
+        "contained": placement.contained,
         "patches_found": fit.share,
         "patch_error": float(np.log(fit.error + 0.02)),
         "blur": overlay.blur,
@@ -91,6 +92,8 @@ def _content(overlay: Overlay, correlations: list[NDArray[Any]]) -> dict[str, fl
     low, high = _quantiles(gain[agreeing > 0.3], (0.2, 0.8))
     figures = {
         "agreeing_cells": float(np.log1p(agreeing.sum())),
+        "agreeing_corners": float(np.log1p(np.vdot(agreeing, _cornerness(overlay)))),
+        "agreeing_area": _mean(agreeing, inside),
         "agreeing": _mean(agreeing, textured),
         "agreeing_in_middle": _mean(agreeing, textured * middle),
         "agreeing_by_contrast": _mean(agreeing, textured * np.sqrt(detail[0])),
@@ -116,6 +119,14 @@ def _content(overlay: Overlay, correlations: list[NDArray[Any]]) -> dict[str, fl
             figures[f"{side}_{kind}_agreeing"] = _mean(values, agreeing)
             figures[f"{side}_{kind}_differing"] = _mean(values, differing)
     return figures
+
+
+def _cornerness(overlay: Overlay) -> NDArray[Any]:
+    """For each cell of the original, from 0 if its edges all run one way to 1 if they run all."""
+    band = overlay.bands[0][1]
+    across, down = cv2.Sobel(band, -1, 1, 0), cv2.Sobel(band, -1, 0, 1)
+    xx, yy, xy = map(overlay.cells, (across * across, down * down, across * down))
+    return (4 * (xx * yy - xy * xy) / (xx + yy + 0.1) ** 2).clip(0, 1)
 
 
 def _light(overlay: Overlay) -> dict[str, float]:

@@ -5,20 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from twinprint.media import Size
-from twinprint.methods.align.changes import find_changes
-from twinprint.methods.align.score import chance
+from twinprint.methods.align.changes import Changes
+from twinprint.methods.align.score import POSSIBLE, chance
 from twinprint.methods.align.sightings import Sighting
 from twinprint.records import Coverage, Finding, Polygon, Relation
 from twinprint.search import geometry
 from twinprint.search.geometry import Points
 from twinprint.search.placement import Placement
-
-
-def is_whole(placement: Placement) -> bool:
-    """Whether the corners of both pictures meet, to within a pixel or two of the coarser one."""
-    apart = np.abs(placement.outline[:, None] - geometry.corners(placement.query_size))
-    slack = 1.2 * max(1.0, placement.zoom) + 0.003 * np.array(placement.query_size)
-    return bool((apart < slack).all(2).any(1).all())
 
 
 def in_query(points: Points, placement: Placement, size: Size) -> Polygon:
@@ -47,25 +40,23 @@ def regions(placement: Placement, size: Size) -> tuple[Polygon, Polygon]:
 
 def still_finding(sighting: Sighting, size: Size) -> Finding:
     """`size` is that of the query."""
-    placement = sighting.placement
-    changes = find_changes(sighting.overlay)
-    if sighting.negative:
-        changes = replace(changes, recoloured=True)
-    whole = is_whole(placement)
-    relation: Relation = "altered" if changes else "same" if whole else "part"
+    placement, possible = sighting.placement, sighting.log_odds > POSSIBLE
+    changes = sighting.changes() if possible else Changes()
+    placement = replace(placement, bounds=changes.bounds)
+    relation: Relation = "altered" if changes else "same" if placement.whole else "part"
     region, original_region = regions(placement, size)
-    shares = (1.0, 1.0) if whole else (placement.query_share, placement.original_share)
+    shares = (1.0, 1.0) if placement.whole else (placement.query_share, placement.original_share)
     return Finding(
         score=chance(sighting.log_odds),
         raw=sighting.log_odds,
-        relation=relation,
+        relation=relation if possible else None,
         mirrored=placement.mirrored,
         region=region,
         original_region=original_region,
         changes=tuple(in_query(patch, placement, size) for patch in changes.patches),
         coverage=Coverage(*(round(min(1.0, share), 3) for share in shares)),
         evidence={
-            "agreeing_share": round(sighting.evidence["agreeing"], 3),
+            "agreeing_share": round(sighting.agreeing, 3),
             "changed_share": round(changes.share, 3),
             "recoloured": float(changes.recoloured),
         },

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twinprint.methods.align.reel import Reel
-from twinprint.methods.align.runs import LIKELY, POSSIBLE, Comparison, Run
+from twinprint.methods.align.runs import Comparison, Run
+from twinprint.methods.align.score import LIKELY, POSSIBLE
 from twinprint.methods.align.strips import WIDEST_REACH, Trail
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.lines import Flags, Line
@@ -55,8 +56,8 @@ def _runs(
         moved = Comparison(frames, lead.reel, Trail(sighting.placement), lead.row, span, taken)
         if better := moved.line_near(lead.row, expected):
             comparison, line, sighting = moved, better, moved.sighting(better)
-    run = comparison.weigh(line, sighting)
-    if lead.known and line.start <= lead.row and run.still and run.log_odds > POSSIBLE:
+    run = comparison.weigh(line, sighting, expected)
+    if lead.known and run.line.start <= lead.row and run.still and run.log_odds > POSSIBLE:
         run = replace(run, likely=True)
 
     runs, left, failures = [run], comparison.alike & ~taken, 0

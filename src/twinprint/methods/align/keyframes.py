@@ -7,7 +7,7 @@ import numpy as np
 
 from twinprint.features.keypoints import Floats
 from twinprint.methods.align.keys import KEY, Keys, outline_key, point_keys
-from twinprint.methods.align.reel import RATE, Reel
+from twinprint.methods.align.reel import CHUNK, RATE, Reel
 from twinprint.search.pyramid import Pyramid
 
 _NEW_OUTLINE = 6  # bits
@@ -20,11 +20,13 @@ _SAVED, _NOVELTY = (1, 2, 3), (0.8, 0.45, 0.15)
 def reel_keys(reel: Reel) -> Keys:
     rows = [np.zeros(0, KEY)]
     recent: deque[Floats] = deque(maxlen=12)
-    saved, last = float(_SAVED[-1]), None
+    saved, last, before = float(_SAVED[-1]), None, None
     for number in range(reel.count):
-        view = reel.view(number)
-        grey = view.grey
         saved = min(_SAVED[-1], saved + _KEYFRAMES_A_SECOND / RATE)
+        view = reel.view(number)
+        if view is before and number % CHUNK:
+            continue
+        before, grey = view, view.grey
         outline = outline_key(grey, number)
         changed = last is None or np.bitwise_count(outline["code"] ^ last).sum() >= _NEW_OUTLINE
         if not (changed or number % 4 == 0) or not view.has_detail:

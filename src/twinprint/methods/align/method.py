@@ -43,13 +43,13 @@ class Align(Method[AlignIndex]):
 
     def search(self, query: Media, index: AlignIndex, fetch: Fetch) -> dict[int, Finding]:
         if isinstance(query, Video):
-            frames = reel.sampled(query, fit_area(query.size, LOOK[0]))
+            frames = reel.sampled(query, fit_area(query.size, LOOK.area))
             search = VideoSearch(frames, index, Gallery(fetch))
             assert query.duration is not None
             return _in_video(search, query.size, query.duration)
         assert isinstance(query, Still)
         shown = (
-            (Page(number, picture.size), View(picture.rgb(fit_area(picture.size, CLOSE_LOOK[0]))))
+            (Page(number, picture.size), View(picture.rgb(fit_area(picture.size, CLOSE_LOOK.area))))
             for number, picture in pages.appearances(query)
         )
         return _in_still(shown, index, Gallery(fetch))

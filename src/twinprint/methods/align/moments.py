@@ -6,6 +6,7 @@ from twinprint.methods.align.reel import RATE, Reel
 from twinprint.methods.align.strips import WIDEST_REACH, Trail
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.placement import Placement, likeness, nudge, settle
+from twinprint.search.pyramid import Pyramid
 
 Moment = tuple[int, Placement]
 """The number of a frame, and where it lies in the picture."""
@@ -24,7 +25,7 @@ def nearby_moment(reel: Reel, picture: View, guess: Moment, *, insist: bool) -> 
     if fit is None:
         return None
     best = number, fit.placement
-    most = likeness(reel.view(number).grey, picture.grey, fit.placement)
+    most = _merit(reel.view(number).grey, picture.grey, fit.placement)
     for step in (1, -1):
         (other, placement), worse = best, 0
         while worse < 2 and 0 <= (other := other + step) < reel.count and abs(other - number) <= 12:
@@ -32,11 +33,16 @@ def nearby_moment(reel: Reel, picture: View, guess: Moment, *, insist: bool) -> 
             if (fit := nudge(frame, picture.grey, placement)) is None:
                 break
             placement, worse = fit.placement, worse + 1
-            if (alike := likeness(frame, picture.grey, placement)) > most + 0.003:
+            if (alike := _merit(frame, picture.grey, placement)) > most + 0.003:
                 best, most, worse = (other, placement), alike, 0
         if best[0] > number + 1:
             break
     return best
+
+
+def _merit(frame: Pyramid, picture: Pyramid, placement: Placement) -> float:
+    """Every frame of a pan fits somewhere. The right one holds the picture, or lies within it."""
+    return likeness(frame, picture, placement) + 0.5 * placement.contained
 
 
 def likest_frame(reel: Reel, picture: View, moment: Moment) -> int:

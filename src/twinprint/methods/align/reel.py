@@ -2,16 +2,18 @@
 
 After the byte `V` come the video's width and height, the tiny frames' width and height, and their
 count, as little-endian 32-bit numbers; then its duration as a double. Each chunk follows as its
-length and its frames, and each frame as its length and one VP9 packet.
+length and its frames, and each frame as its length and one VP9 packet. An empty chunk holds the
+last frame before it throughout.
 """
 
 import struct
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
@@ -42,11 +44,16 @@ def record(video: Video) -> bytes:
     frames = sampled(video, frame_size(video.size))
     chunks: list[bytes] = []
     count, quantiser, detailed = 0, _FINEST + 10, False
+    last: View | None = None
     while batch := list(islice(frames, CHUNK)):
         detailed = detailed or any(frame.has_detail for frame in batch)
-        chunk, quantiser = _within_budget([frame.colour.pixels for frame in batch], quantiser)
-        chunks.append(chunk)
         count += len(batch)
+        if last and all(_unchanged(last, frame) for frame in batch):
+            chunks.append(b"")
+        else:
+            chunk, quantiser = _within_budget([frame.colour.pixels for frame in batch], quantiser)
+            chunks.append(chunk)
+            last = batch[-1]
     if not detailed:
         raise TooLittleDetail("The video has too little detail to be recognised.")
     header = _HEADER.pack(*video.size, *frame_size(video.size), count, video.duration)
@@ -59,6 +66,11 @@ def sampled(video: Video, size: Size) -> Iterator[View]:
         if picture is not last:
             last, view = picture, View(picture.rgb(size))
         yield view
+
+
+def _unchanged(first: View, second: View) -> bool:
+    """To within what coding would lose."""
+    return cv2.blur(cv2.absdiff(first.colour.pixels, second.colour.pixels), (2, 2)).max() <= 5
 
 
 def _within_budget(frames: list[Pixels], quantiser: int) -> tuple[bytes, int]:
@@ -134,9 +146,14 @@ class Reel:
         self._chunks = _split(memoryview(fingerprint)[body:])
         if len(self._chunks) != -(-count // CHUNK) or not abs(duration - count / RATE) < 1:
             raise FormatError("The fingerprint of a video is damaged.")
+        if not self._chunks[0]:
+            raise FormatError("The fingerprint of a video is damaged.")
+        filled = [number if chunk else 0 for number, chunk in enumerate(self._chunks)]
+        self._source = list(accumulate(filled, max))
         self._begun = lru_cache(maxsize=6)(self._begin)
 
     def view(self, picture: int) -> View:
+        picture = min(picture, (self._source[picture // CHUNK] + 1) * CHUNK - 1)
         views, rest = self._begun(picture // CHUNK)
         try:
             while len(views) <= picture % CHUNK:

@@ -1,25 +1,22 @@
 """Follow an original through a few seconds of a query, and weigh each run of frames."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.methods.align import motion
-from twinprint.methods.align.changes import Changes, find_changes
+from twinprint.methods.align.changes import Changes, find_changes, unrest_of
 from twinprint.methods.align.overlay import Overlay
 from twinprint.methods.align.reel import RATE, Reel
-from twinprint.methods.align.score import model
+from twinprint.methods.align.score import LIKELY, POSSIBLE, REFUTED, model
 from twinprint.methods.align.sightings import Sighting, verify
 from twinprint.methods.align.strips import Trail, cells
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.lines import Flags, Line, Lines
 from twinprint.search.placement import Placement
 
-REFUTED, POSSIBLE, LIKELY = -8.0, -2.0, 1.5
-"""The log odds of what is surely no copy, of what may be part of one, and of what needs no
-further search."""
 _CALM = 0.03  # the most unrest in a cell of a still scene; coding noise stays under it
 _STIRRING = 0.2
 _LEAST_TEXTURE = 0.15  # of the cells of a still; a logo on black has less
@@ -97,8 +94,11 @@ class Comparison:
         original = self._reel.view(self._first + int(partners[best]))
         return verify(original, self._frames[line.start + best], self.trail.placement)
 
-    def weigh(self, line: Line, sighting: Sighting | None) -> Run:
-        """Score a line, and keep later ones out of its rows."""
+    def weigh(self, line: Line, sighting: Sighting | None, expected: Line | None = None) -> Run:
+        """Score a line, and keep later ones out of its rows.
+
+        Where nothing moves, any timing fits: the `expected` one is taken, or else the earliest.
+        """
         self._lines.use_up(line.rows)
         partners = self._partners(line)
         telling = ~self._query.blank[line.rows] & ~self._original.blank[partners]
@@ -113,12 +113,16 @@ class Comparison:
         still = self._still(line, partners, evidence)
         if still is None:
             log_odds = model("video_score").weigh(evidence)
-        elif self._is_a_photo(line, evidence):
-            log_odds = evidence["still_log_odds"]
         else:
-            log_odds = min(0.0, evidence["still_log_odds"])
+            log_odds = evidence["still_log_odds"]
+            if not self._is_a_photo(line, evidence):
+                log_odds = min(0.0, log_odds)
+            line = self._held(line, still, expected)
+            self._lines.use_up(line.rows)
         placement = sighting.placement if sighting else self.trail.placement
         changes = self._changes(rows, columns, placement) if log_odds > POSSIBLE else None
+        if changes is not None:
+            placement = replace(placement, bounds=changes.bounds)
         return Run(line, placement, log_odds, log_odds > LIKELY, changes, still, evidence)
 
     def _partners(self, line: Line) -> NDArray[np.intp]:
@@ -150,6 +154,7 @@ class Comparison:
             "reversed": float(line.speed < 0),
             "original_share": placement.original_share,
             "query_share": placement.query_share,
+            "contained": placement.contained,
             "stretch": float(np.log(0.01 + np.log(placement.zooms[0] / placement.zooms[1]))),
         }
 
@@ -168,6 +173,24 @@ class Comparison:
             self._first + low if low else 0,
             self._first + high if high < len(detail) else self._reel.count,
         )
+
+    def _held(self, line: Line, still: tuple[float, float], expected: Line | None) -> Line:
+        """A still run at normal speed, for as long as both videos hold the picture."""
+        middle = (line.start + line.stop) // 2
+        alike = self._lines.likeness[:, self._partners(line)[len(line) // 2]]
+        same = self._lines.free | np.isin(np.arange(len(alike)), line.rows)
+        same &= alike > alike[middle] - 0.05
+        same[line.start : line.stop] = True
+        gaps = np.flatnonzero(np.r_[True, ~same, True]) - 1
+        start, stop = int(gaps[gaps < middle][-1]) + 1, int(gaps[gaps > middle][0])
+        low, high = still
+        if expected and expected.speed > 0 and low - 2 <= expected.at(start) < high - RATE:
+            offset = expected.at(start) - start
+        elif start == 0 and stop < len(alike) and high < self._reel.count:
+            offset = max(low, high - stop)  # it was joined midway, and ends at a cut
+        else:
+            offset = low - start
+        return Line(start, max(start + 1, min(stop, round(high - offset))), offset, 1.0)
 
     def _is_a_photo(self, line: Line, evidence: dict[str, float]) -> bool:
         """Whether a run without motion is a still picture, and no lull before a fixed camera."""
@@ -192,7 +215,7 @@ class Comparison:
                 overlay = Overlay(
                     _average(originals), _average([self._frames[n] for n in rows[block]]), placement
                 )
-                yield find_changes(overlay, _unrest(originals, overlay))
+                yield find_changes(overlay, unrest_of(originals, overlay))
 
         return max(blocks(), key=lambda changes: (changes.recoloured, changes.share))
 
@@ -202,9 +225,3 @@ def _average(views: list[View]) -> View:
     for view in views:
         total += view.colour.pixels
     return View((total // len(views)).astype(np.uint8))
-
-
-def _unrest(views: list[View], overlay: Overlay) -> NDArray[np.float32]:
-    """By how much the mean would differ at each pixel, had the frames been taken a moment later."""
-    greys = np.array([overlay.window.original(view.grey) for view in views], np.float32)
-    return np.ptp(greys, axis=0) / (1 + len(views)) ** 0.5

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from twinprint.media import Size
-from twinprint.methods.align.findings import in_query, is_whole, regions
+from twinprint.methods.align.findings import in_query, regions
 from twinprint.methods.align.reel import RATE
-from twinprint.methods.align.runs import POSSIBLE, Run
-from twinprint.methods.align.score import chance
+from twinprint.methods.align.runs import Run
+from twinprint.methods.align.score import POSSIBLE, chance
 from twinprint.records import Coverage, Finding, Relation, Segment, Span
 from twinprint.search.lines import Line
 
@@ -40,7 +40,7 @@ def video_finding(
         original is not None
         and len(segments) == 1
         and max(duration - in_time, original - of_original) <= _SLACK
-        and all(is_whole(run.placement) for run in chains[0] if run.likely)
+        and all(run.placement.whole for run in chains[0] if run.likely)
     )
     retimed = any(segment.speed not in (None, 1) for segment in segments)
     relation: Relation = "altered" if changed or retimed else "same" if complete else "part"
@@ -124,6 +124,9 @@ def _apart(chains: list[Chain]) -> list[Chain]:
     def frames(chain: Chain) -> slice:
         return slice(chain[0].line.start, _last(chain).stop)
 
+    # A pan that goes on past the copy still overlaps its last frames, off to one side.
+    if any(run.likely and run.placement.contained > 0.98 for chain in chains for run in chain):
+        chains = [chain for chain in chains if max(r.placement.contained for r in chain) > 0.93]
     claimed = np.zeros(max(_last(chain).stop for chain in chains), bool)
     kept: list[Chain] = []
     for chain in sorted(

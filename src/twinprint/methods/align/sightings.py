@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from twinprint.methods.align import candidates
+from twinprint.features.keypoints import Floats
+from twinprint.methods.align import candidates, twins
 from twinprint.methods.align.candidates import Candidate
+from twinprint.methods.align.changes import Changes, find_changes, unrest_of
 from twinprint.methods.align.evidence import gather
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
@@ -23,10 +26,21 @@ from twinprint.search.pyramid import Pyramid
 
 SURE = 3.0
 """Log odds past which no other placement of the same original is tried."""
+_FEWEST_CORNERS = 1.5  # as evidence counts them; with no more, a copy is less likely than not
 _OUTLINE_MISSES, _KEYPOINT_MISSES, _TRIES_EACH = 2, 6, 3
-# Pixels and keypoints of a look: a glance where one original already explains the whole query,
-# a full look otherwise, and a close one where a large query still has room for small copies.
-GLANCE, LOOK, CLOSE_LOOK = (AREA, 128), (110_000, 420), (420_000, 1200)
+
+
+class Effort(NamedTuple):
+    area: int
+    points: int
+    least_support: float
+
+
+GLANCE = Effort(AREA, 128, 2.5)
+"""Where one original explains the whole query, and only versions of it can be left."""
+LOOK = Effort(110_000, 420, 1.0)
+CLOSE_LOOK = Effort(420_000, 1200, 1.5)
+"""Where a large query still has room for small copies."""
 
 
 @dataclass(frozen=True)
@@ -34,18 +48,31 @@ class Sighting:
     """A picture of an original, laid over the query and scored."""
 
     picture: int
-    overlay: Overlay
-    evidence: dict[str, float]
+    placement: Placement
+    overlay: Overlay | None = None
+    """None for a twin, which needs no closer look."""
+    evidence: dict[str, float] = field(default_factory=dict)
     negative: bool = False
     """Whether it is the query's negative that was laid under."""
+    unrest: Floats | None = None
+    """For a frame of a video, how far each pixel of the overlay may be off."""
 
     @cached_property
     def log_odds(self) -> float:
-        return model("still_score").weigh(self.evidence)
+        if self.overlay is None:
+            return twins.LOG_ODDS
+        # One blob or edge is like any other, however well it fits.
+        most = 5 * (self.evidence["agreeing_corners"] - _FEWEST_CORNERS)
+        return min(most, model("still_score").weigh(self.evidence))
 
     @property
-    def placement(self) -> Placement:
-        return self.overlay.window.placement
+    def agreeing(self) -> float:
+        """The share of the original's texture that the query has too."""
+        return self.evidence["agreeing"] if self.overlay else 1.0
+
+    def changes(self) -> Changes:
+        changes = find_changes(self.overlay, self.unrest) if self.overlay else Changes()
+        return replace(changes, recoloured=True) if self.negative else changes
 
 
 def verify(original: View, query: View, guess: Placement, picture: int = 0) -> Sighting | None:
@@ -55,13 +82,13 @@ def verify(original: View, query: View, guess: Placement, picture: int = 0) -> S
         return None
     fit = polish(original.grey, query.grey, fit)
     overlay = Overlay(original, query, fit.placement)
-    return Sighting(picture, overlay, gather(fit, overlay))
+    return Sighting(picture, fit.placement, overlay, gather(fit, overlay))
 
 
-def look(index: AlignIndex, grey: Pyramid, area: int, count: int) -> Iterator[Candidate]:
-    """The candidates that `count` keypoints vote for. A small query is enlarged a little."""
-    points = keypoints_at(grey, min(area, max(2 * grey.pixels.size, AREA)), count)
-    return candidates.by_keypoints(index, points)
+def look(index: AlignIndex, grey: Pyramid, effort: Effort) -> Iterator[Candidate]:
+    """The candidates that a query's keypoints vote for. A small query is enlarged a little."""
+    points = keypoints_at(grey, min(effort.area, max(2 * grey.pixels.size, AREA)), effort.points)
+    return candidates.by_keypoints(index, points, effort.least_support)
 
 
 class PictureSearch:
@@ -77,9 +104,9 @@ class PictureSearch:
         self._try(candidates.by_outline(self._index, grey.pixels, np.eye(3)), _OUTLINE_MISSES)
         if self._explained() < 0.9:
             self._try(candidates.by_outline_within_bars(self._index, grey), _OUTLINE_MISSES)
-        self._look(*(LOOK if self._explained() < 0.9 else GLANCE))
-        if grey.pixels.size > 2.5 * LOOK[0] and self._explained() < 0.9:
-            self._look(*CLOSE_LOOK)
+        self._look(LOOK if self._explained() < 0.9 else GLANCE)
+        if grey.pixels.size > 2.5 * LOOK.area and self._explained() < 0.9:
+            self._look(CLOSE_LOOK)
         self._try_versions()
         if not self._sure():
             self._try_negative()
@@ -90,17 +117,17 @@ class PictureSearch:
 
     def _explained(self) -> float:
         """The largest share of the query that one original accounts for."""
-        shares = (s.placement.query_share * s.evidence["agreeing"] for _, s in self._sure())
+        shares = (s.placement.query_share * s.agreeing for _, s in self._sure())
         return max(shares, default=0.0)
 
-    def _look(self, area: int, count: int) -> None:
-        self._try(look(self._index, self._query.grey, area, count), _KEYPOINT_MISSES)
+    def _look(self, effort: Effort) -> None:
+        self._try(look(self._index, self._query.grey, effort), _KEYPOINT_MISSES)
 
     def _try_versions(self) -> None:
         """Votes are split among versions of one picture, so look for those of each one found."""
         seen: set[int] = set()
         for id_, found in self._sure():
-            whole = found.placement.original_share * found.placement.query_share > 0.95
+            whole = found.placement.whole
             if not whole and id_ not in seen and (original := self._gallery[id_]):
                 grey, frame = original.view(found.picture).grey.pixels, found.placement.transform
                 versions = list(candidates.by_outline(self._index, grey, frame))
@@ -128,7 +155,13 @@ class PictureSearch:
             if known and known.picture == guess.picture and known.placement.near(placement, 4):
                 continue
             self._tries[guess.id] += 1
-            if isinstance(original, Reel):
+            found: Sighting | None
+            still = not isinstance(original, Reel)
+            if still and guess.anchors is None and twins.is_twin(view, self._query, placement):
+                found = Sighting(guess.picture, placement.whole or placement)
+            elif not guess.is_worth_trying(view.grey, self._query.grey, placement):
+                found = None
+            elif isinstance(original, Reel):
                 found = self._in_reel(original, guess, placement)
             else:
                 found = verify(view, self._query, placement, guess.picture)
@@ -145,4 +178,8 @@ class PictureSearch:
         if moment is None:
             return None
         number = likest_frame(reel, query, moment)
-        return verify(reel.view(number), query, moment[1], number)
+        found = verify(reel.view(number), query, moment[1], number)
+        if found is None or found.overlay is None:
+            return None
+        around = map(reel.view, range(max(0, number - 1), min(reel.count, number + 2)))
+        return replace(found, unrest=unrest_of(list(around), found.overlay))

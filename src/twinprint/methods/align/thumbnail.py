@@ -45,9 +45,12 @@ def decompress(jpeg: bytes) -> "View":
         with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
             if image.mode != "RGB" or image.width * image.height > 2 * AREA:
                 raise FormatError("The fingerprint's thumbnail has the wrong shape.")
-            return View(np.asarray(image))
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise FormatError("The fingerprint's thumbnail is damaged.") from error
+    pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
+    if pixels is None:
+        raise FormatError("The fingerprint's thumbnail is damaged.")
+    return View(pixels)
 
 
 class View:

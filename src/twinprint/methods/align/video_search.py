@@ -9,15 +9,16 @@ import numpy as np
 
 from twinprint.methods.align import candidates
 from twinprint.methods.align.candidates import Candidate
-from twinprint.methods.align.changes import find_changes
 from twinprint.methods.align.following import Lead, follow
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.moments import nearby_moment
 from twinprint.methods.align.pages import Pages
+from twinprint.methods.align.photo_runs import photo_run
 from twinprint.methods.align.reel import RATE, Reel
-from twinprint.methods.align.runs import LIKELY, POSSIBLE, Comparison, Run
-from twinprint.methods.align.sightings import GLANCE, LOOK, look, verify
+from twinprint.methods.align.runs import Comparison, Run
+from twinprint.methods.align.score import POSSIBLE
+from twinprint.methods.align.sightings import GLANCE, LOOK, look
 from twinprint.methods.align.strips import Strip, Trail
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.lines import Flags, Line
@@ -61,6 +62,7 @@ class Stretch:
         self._leads: list[tuple[int, Lead]] = []
         self._explained = np.zeros(len(frames))
         self._found: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
+        self._in_step: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
         self._compared: defaultdict[int, list[Comparison]] = defaultdict(list)
         self._misses: Counter[tuple[int, int]] = Counter()
 
@@ -71,11 +73,18 @@ class Stretch:
         """
         for id_, lead in leads:
             self._follow(id_, lead)
+        index = self._whole.index
+        # Whole frames first: they are cheap to look up, and their placement is exact.
         for row in self._rows_to_probe(seen):
-            self._probe(row)
+            grey = self._frames[row].grey
+            whole = candidates.by_outline(index, grey.pixels, np.eye(3))
+            self._try(chain(whole, candidates.by_outline_within_bars(index, grey)), row)
+        for row in self._rows_to_probe(seen):
+            effort = GLANCE if self._explained[row] > 0.9 else LOOK
+            self._try(look(index, self._frames[row].grey, effort), row)
         for id_, comparisons in self._compared.items():
             moving = np.any([comparison.stirring for comparison in comparisons], axis=0)
-            rows = self._first + np.flatnonzero(moving & ~self._found[id_])
+            rows = self._first + np.flatnonzero(moving & ~self._in_step[id_])
             self._whole.stirring[id_] += rows.tolist()
         return self._leads
 
@@ -95,12 +104,6 @@ class Stretch:
                 probed[turn] = self._whole.has_detail = True
                 yield row
 
-    def _probe(self, row: int) -> None:
-        index, grey = self._whole.index, self._frames[row].grey
-        whole = candidates.by_outline(index, grey.pixels, np.eye(3))
-        self._try(chain(whole, candidates.by_outline_within_bars(index, grey)), row)
-        self._try(look(index, grey, *(GLANCE if self._explained[row] > 0.9 else LOOK)), row)
-
     def _try(self, guesses: Iterable[Candidate], row: int) -> None:
         misses, tried = _MISSES, set()
         for guess in guesses:
@@ -110,7 +113,7 @@ class Stretch:
             tried.add(part)
             match self._whole.gallery[guess.id]:
                 case Pages() as pages:
-                    self._try_photo(guess, pages, row)
+                    self._try_photo(guess, pages.view(guess.picture), row)
                 case Reel() as reel:
                     self._try_video(guess, reel, row)
             if not self._found[guess.id][row]:
@@ -119,28 +122,21 @@ class Stretch:
                 if not misses:
                     return
 
-    def _try_photo(self, guess: Candidate, pages: Pages, row: int) -> None:
-        original, frame = pages.view(guess.picture), self._frames[row]
-        seen = verify(original, frame, guess.placement(original.size, frame.size))
-        if seen is None:
-            return
-        line, changes = Line(row, row + 1, 0, 0), None
-        if seen.log_odds > POSSIBLE:
-            trail = Trail(seen.placement)
-            likeness = trail.query(self._frames).likeness(trail.original([original]))[:, 0]
-            gaps = np.flatnonzero(np.r_[True, likeness < 0.75 * abs(likeness[row]), True]) - 1
-            line = replace(line, start=int(gaps[gaps < row][-1]) + 1, stop=int(gaps[gaps > row][0]))
-            changes = find_changes(seen.overlay)
-        # A video has many frames, and so many chances to resemble a photo.
-        log_odds = seen.log_odds - 1
-        self._keep(guess.id, Run(line, seen.placement, log_odds, log_odds > LIKELY, changes))
+    def _try_photo(self, guess: Candidate, photo: View, row: int) -> None:
+        frame = self._frames[row]
+        placement = guess.placement(photo.size, frame.size)
+        worth = guess.is_worth_trying(photo.grey, frame.grey, placement)
+        if worth and (run := photo_run(photo, self._frames, row, placement)):
+            self._keep(guess.id, run)
 
     def _try_video(self, guess: Candidate, reel: Reel, row: int) -> None:
         frame, picture = self._frames[row], guess.picture
         placement = guess.placement(reel.size, frame.size)
-        if self._was_compared(guess.id, row, picture, placement):
+        if not placement.plausible or self._was_compared(guess.id, row, picture, placement):
             return
         if guess.anchors is not None:
+            if not guess.is_worth_trying(reel.view(picture).grey, frame.grey, placement):
+                return
             moment = nearby_moment(reel, frame, (picture, placement), insist=guess.support > 2)
             if moment is None or self._was_compared(guess.id, row, *moment):
                 return
@@ -173,5 +169,6 @@ class Stretch:
         if run.likely:
             rows = slice(run.line.start, run.line.stop)
             self._found[id_][rows] = True
+            self._in_step[id_][rows] = run.still is None
             self._explained[rows] = np.maximum(self._explained[rows], run.placement.query_share)
         self._whole.runs[id_].append(replace(run, line=run.line.shifted(self._first, 0)))

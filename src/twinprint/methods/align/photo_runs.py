@@ -1,0 +1,47 @@
+"""For how long a video shows a photo, which may drift or zoom while it does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from twinprint.methods.align.changes import find_changes
+from twinprint.methods.align.runs import Run
+from twinprint.methods.align.score import LIKELY, POSSIBLE
+from twinprint.methods.align.sightings import verify
+from twinprint.methods.align.strips import Trail
+from twinprint.methods.align.thumbnail import View
+from twinprint.search.lines import Line
+from twinprint.search.placement import Placement, likeness, nudge
+
+_MANY_CHANCES = 1.0  # log odds; every frame of a video is a chance to resemble a photo
+_FADED = 0.7  # of the likeness where the photo was seen
+
+
+def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -> Run | None:
+    """The run around the frame `row`, in which the photo is guessed to lie."""
+    seen = verify(photo, frames[row], guess)
+    if seen is None:
+        return None
+    placement, log_odds = seen.placement, seen.log_odds - _MANY_CHANCES
+    if log_odds <= POSSIBLE:
+        return Run(Line(row, row + 1, 0, 0), placement, log_odds)
+    trail = Trail(placement)
+    alike = trail.query(frames).likeness(trail.original([photo]))[:, 0]
+    gaps = np.flatnonzero(np.r_[True, alike < min(alike[row], 0.9 * alike[row]), True]) - 1
+    least = _FADED * likeness(photo.grey, frames[row].grey, placement)
+
+    def edge(last: int, step: int) -> int:
+        moved = placement
+        while 0 <= last + step < len(frames):
+            grey = frames[last + step].grey
+            fit = nudge(photo.grey, grey, moved)
+            if fit is None or likeness(photo.grey, grey, fit.placement) < least:
+                break
+            last, moved = last + step, fit.placement
+        return last
+
+    first, last = edge(int(gaps[gaps < row][-1]) + 1, -1), edge(int(gaps[gaps > row][0]) - 1, 1)
+    changes = find_changes(seen.overlay)
+    placement = replace(placement, bounds=changes.bounds)
+    return Run(Line(first, last + 1, 0, 0), placement, log_odds, log_odds > LIKELY, changes)

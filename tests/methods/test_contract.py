@@ -1,0 +1,86 @@
+"""What every method does, for each kind of media that it takes, through a real catalogue."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests import samples
+from twinprint import Catalogue
+from twinprint.errors import FormatError, TooLittleDetail
+from twinprint.media import open_media
+from twinprint.media.clips import encode_clip
+from twinprint.methods import METHOD_NAMES, get_method
+from twinprint.workers import Pool
+
+CASES = [(name, kind) for name in METHOD_NAMES for kind in sorted(get_method(name).kinds)]
+
+
+def sample(kind, seed):
+    return samples.jpeg(seed) if kind == "image" else samples.clip(seed, seconds=4)
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with Pool(1) as pool:
+        yield pool
+
+
+@pytest.fixture(scope="module", params=CASES, ids=" ".join)
+def case(request):
+    name, kind = request.param
+    method = get_method(name)
+    with open_media(sample(kind, 1)) as media:
+        return name, method, kind, method.fingerprint(media)
+
+
+def test_an_original_is_found_until_it_is_removed(case, pool, tmp_path):
+    name, method, kind, _ = case
+    with Catalogue(tmp_path / "c", pool=pool) as catalogue:
+        for seed in 1, 2:
+            catalogue.add(sample(kind, seed), name=str(seed), methods=[name])
+    with Catalogue(tmp_path / "c", pool=pool) as catalogue:
+        (match,) = catalogue.find(sample(kind, 1), method=name)
+        assert match.original == "1"
+        assert method.threshold <= match.score <= 1
+        assert not catalogue.find(sample(kind, 3), method=name)
+        catalogue.remove(["1"])
+        assert not catalogue.find(sample(kind, 1), method=name)
+
+
+def test_equal_media_gives_an_equal_fingerprint(case):
+    _, method, kind, fingerprint = case
+    with open_media(io.BytesIO(sample(kind, 1))) as media:
+        assert method.fingerprint(media) == fingerprint
+
+
+def test_an_empty_index_finds_nothing(case):
+    _, method, kind, _ = case
+    with open_media(sample(kind, 1)) as media:
+        assert method.search(media, method.new_index(), lambda _: None) == {}
+
+
+def test_blank_media_has_no_fingerprint(case):
+    _, method, kind, _ = case
+    grey = np.full((90, 120, 3), 90, np.uint8)
+    blank = Image.fromarray(grey) if kind == "image" else encode_clip([grey] * 20, 10)
+    with open_media(blank) as media, pytest.raises(TooLittleDetail):
+        method.fingerprint(media)
+
+
+def test_a_damaged_fingerprint_is_refused_or_read(case):
+    """Fingerprints arrive in exports, so no bytes may raise anything but `FormatError`."""
+    _, method, _, fingerprint = case
+    rng, refused = np.random.default_rng(0), 0
+    for turn in range(30):
+        damaged = bytearray(
+            fingerprint[: rng.integers(len(fingerprint))] if turn % 2 else fingerprint
+        )
+        for place in rng.integers(min(len(damaged), 40 * turn) + 1, size=3):
+            damaged[place : place + 1] = rng.bytes(1)
+        try:
+            method.keys(bytes(damaged))
+        except FormatError:
+            refused += 1
+    assert refused

@@ -18,7 +18,10 @@ CASES = [(name, kind) for name in METHOD_NAMES for kind in sorted(get_method(nam
 
 
 def sample(kind, seed):
-    return samples.jpeg(seed) if kind == "image" else samples.clip(seed, seconds=4)
+    if kind == "image":
+        return samples.jpeg(seed)
+    scene = np.array(samples.picture(seed, (260, 180)))
+    return encode_clip((scene[:, step // 3 :][:, :240] for step in range(40)), 10)
 
 
 @pytest.fixture(scope="module")

@@ -81,7 +81,7 @@ def choose(name, trial, items, study):
     found = np.arange(1, len(limits) + 1) / copies
     accepted = np.searchsorted(wrong, limits, "right") / trial.strangers
     limit = limits[np.argmax(found >= FOUND if found[-1] >= FOUND else found - accepted)]
-    print(f"{name}: {copies:,} copies choose {limit:.3f}; the code has {get_method(name).limit}")
+    print(f"{name}: {copies:,} copies choose {limit:.2g}; the code has {get_method(name).limit}")
 
 
 def check(name, trial, items, size, study):

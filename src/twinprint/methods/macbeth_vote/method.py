@@ -45,7 +45,7 @@ class MacbethVote(Method[BoxIndex]):
     keys_version = 1
     kinds = frozenset({"video"})
     threshold = THRESHOLD
-    limit = 0.21
+    limit = 0.24
     """The distance that scores `threshold`. From benchmarks/published_limits.py."""
     margin = 0.04
     """By which every box grows, as a share of the frame."""
@@ -95,7 +95,7 @@ class MacbethVote(Method[BoxIndex]):
 class PaperMacbethVote(MacbethVote):
     """As written: exact boxes, L1 distances between shares, and one winner."""
 
-    limit = 0.12
+    limit = 0.2
     margin = 0.0
     one_winner = True
 

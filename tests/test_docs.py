@@ -1,0 +1,98 @@
+"""The manual is complete, and its examples run.
+
+Each page's `console` and `python` blocks run in order, in a fresh folder of sample media with an
+empty catalogue. In a `console` block, each line that starts with `$ ` must exit with 0, and the
+other lines are sample output. Blocks in any other language are not run.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import click
+import pytest
+from PIL import Image
+from skimage import data
+
+from tests.samples import clip
+from twinprint.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+}
+MANUAL = "\n".join(PAGES.values())
+
+
+def commands(group=main, prefix="twinprint"):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            yield f"{prefix} {name}", command
+
+
+def examples(page):
+    return re.findall(r"^```(console|python)\n(.*?)^```$", PAGES[page], re.MULTILINE | re.DOTALL)
+
+
+COMMANDS = dict(commands())
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_and_its_options_have_help(name):
+    options = [each for each in COMMANDS[name].params if isinstance(each, click.Option)]
+    assert COMMANDS[name].help
+    assert [option.name for option in options if not option.help] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_is_in_the_manual(name):
+    assert re.search(rf"{name}\b", MANUAL), f"No page mentions `{name}`."
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", PAGES[page])
+    assert [link for link in targets if not (ROOT / page).parent.joinpath(link).exists()] == []
+
+
+@pytest.fixture(scope="module")
+def media(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("media")
+    astronaut, coffee = Image.fromarray(data.astronaut()), Image.fromarray(data.coffee())
+    pictures = {
+        "photos/astronaut.jpg": astronaut,
+        "photos/coffee.jpg": coffee,
+        "photos/cat.jpg": Image.fromarray(data.chelsea()),
+        "repost.jpg": astronaut.crop((60, 20, 420, 400)),
+        "reposts/small.jpg": coffee.resize((300, 200)),
+        "reposts/stranger.jpg": Image.fromarray(data.rocket()),
+    }
+    for name in ("photos", "reposts", "videos"):
+        (folder / name).mkdir()
+    for name, picture in pictures.items():
+        picture.save(folder / name, quality=88)
+    (folder / "videos/trip.mp4").write_bytes(clip(1))
+    (folder / "clip.mp4").write_bytes(clip(1, crf=30))
+    return folder
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="the examples are for bash")
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
+def test_the_examples_run(page, media, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(media, tmp_path / "work"))
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    namespace = {"__name__": "example"}
+    for language, text in examples(page):
+        if language == "python":
+            exec(compile(text, page, "exec"), namespace)
+            continue
+        lines = re.findall(r"^\$ (.*)", text.replace("\\\n", ""), re.MULTILINE)
+        script = ["bash", "-exo", "pipefail", "-c", "\n".join(lines)]
+        done = subprocess.run(script, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        assert done.returncode == 0, done.stderr

@@ -10,6 +10,8 @@ of `twinprint evaluate`, whose cache it then shares.
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,12 +32,14 @@ from twinprint.evaluation.records import DataSet
 from twinprint.evaluation.runs import run_method
 from twinprint.evaluation.study import Study
 from twinprint.evaluation.workshop import Workshop
+from twinprint.media.operations import jpeg_round_trip
 from twinprint.methods import get_method
 from twinprint.output_folder import claim_folder
 
 FOUND = 0.96
 """The limit is the least that finds this share of the copies. If none does, it is the one with
 the least sum of the two error rates."""
+JPEG_QUALITY = 90
 SMALL, LARGE = 40, 2000
 
 
@@ -47,10 +51,17 @@ class Trial(NamedTuple):
     strangers: int
 
 
+def saved(recipe):
+    return jpeg_round_trip(recipe(), JPEG_QUALITY)
+
+
 def picture_copies(sources, study):
-    """A different quarter of the 40 attacks for each of four pictures in turn."""
-    queries = sceh_lda.copies_of(sources, other_attacks, study.seed)
-    return [query for number, query in enumerate(queries) if (number + number // 40) % 4 == 0]
+    """A different quarter of the 40 attacks for each of four pictures in turn, saved as JPEG."""
+    return [
+        replace(query, source=partial(saved, query.source))
+        for number, query in enumerate(sceh_lda.copies_of(sources, other_attacks, study.seed))
+        if (number + number // 40) % 4 == 0
+    ]
 
 
 def clip_copies(sources, study):
@@ -114,4 +125,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Workers find `saved` by its module's name, which must not be __main__.
+    from benchmarks import published_limits
+
+    published_limits.main()

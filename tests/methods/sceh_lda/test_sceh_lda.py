@@ -55,6 +55,11 @@ def test_every_training_attack_is_found(name, originals):
     assert found == [[3]] * 40
 
 
+def test_a_frame_that_passes_the_working_size_is_trained_as_a_query_sees_it():
+    rgb = np.asarray(picture(1, (500, 330)))
+    assert find("sceh-lda", [fingerprint(rgb)], Attack("frame", (0, 0, 0))(rgb))[0].raw == 0
+
+
 @VARIANTS
 def test_a_stranger_is_not(name, originals):
     assert matched(find(name, originals[1:], PICTURES[0])) == []

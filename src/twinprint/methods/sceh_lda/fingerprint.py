@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from twinprint.errors import FormatError, TooLittleDetail
 from twinprint.features.blankness import is_blank
 from twinprint.media import Media, Pixels, Still
-from twinprint.media.operations import scaled_size
-from twinprint.methods.sceh_lda.training import train
+from twinprint.methods.sceh_lda.training import train, working_size
 
 VERSION = 1
-LONGEST_SIDE = 512
 PAGE = np.dtype([("number", "<u4"), ("vectors", "<i2", (41, 208))])
 _TAG = b"SCEH" + bytes([VERSION])
 
@@ -24,7 +22,7 @@ def read_pages(still: Media) -> Iterator[tuple[int, Pixels]]:
     blank = True
     for number, page in enumerate(still.pages(), 1):
         for picture in filter(None, (page, page.other_ground())):
-            rgb = picture.rgb(scaled_size(page.size, min(1, LONGEST_SIDE / max(page.size))))
+            rgb = picture.rgb(working_size(page.size))
             if not is_blank(rgb):
                 blank = False
                 yield number, rgb

@@ -6,8 +6,11 @@ from numpy.typing import NDArray
 from twinprint.features.edge_histogram import edge_histogram
 from twinprint.features.scalable_colour import GAINS, OFFSETS, scalable_colour
 from twinprint.media.attacks import Attack
-from twinprint.media.base import Pixels
+from twinprint.media.base import Pixels, Size
+from twinprint.media.operations import scaled_size, size_of
+from twinprint.media.resize import resize
 
+LONGEST_SIDE = 512
 UNIT = np.concatenate([GAINS, np.ones(80)])
 """Along each of the 208 dimensions, the length at which colours and edges weigh alike."""
 
@@ -30,6 +33,11 @@ _PARAMETERS: dict[str, list[object]] = {
 ATTACKS = tuple(Attack(kind, value) for kind, values in _PARAMETERS.items() for value in values)
 
 
+def working_size(size: Size) -> Size:
+    """What every picture is reduced to before it is described."""
+    return scaled_size(size, min(1, LONGEST_SIDE / max(size)))
+
+
 def describe(rgb: Pixels) -> NDArray[np.int16]:
     """The paper's SCEH vector: ScalableColor, then EdgeHistogram."""
     return np.concatenate([scalable_colour(rgb), edge_histogram(rgb)])
@@ -42,4 +50,6 @@ def detail(vectors: NDArray[np.int16]) -> NDArray[np.int64]:
 
 def train(rgb: Pixels) -> NDArray[np.int16]:
     """Shape (41, 208): the picture's own vector, then one for each attack."""
-    return np.array([describe(rgb), *(describe(attack(rgb)) for attack in ATTACKS)])
+    versions = rgb, *(attack(rgb) for attack in ATTACKS)
+    # A frame makes a picture larger, and a query with one would be reduced again.
+    return np.array([describe(resize(each, working_size(size_of(each)))) for each in versions])

@@ -10,6 +10,8 @@ from sklearn.neural_network import MLPClassifier
 from training.material import MODELS
 from twinprint.methods.align.score import Model
 
+_LOOK_ALIKE_WEIGHT = 3.0  # a catalogue in use meets look-alikes more often, and copies less
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -24,7 +26,8 @@ class Sample:
 def fit(samples: list[Sample], *, networks: int, units: int, penalty: float) -> Model:
     names = list(samples[0].evidence)
     figures = np.array([[sample.evidence[name] for name in names] for sample in samples])
-    labels = [sample.is_copy for sample in samples]
+    labels = np.array([sample.is_copy for sample in samples])
+    weights = np.where(labels, 1, _LOOK_ALIKE_WEIGHT)
     low, high = np.quantile(figures, [0.001, 0.999], axis=0)
     figures = figures.clip(low, high)
     mean, spread = figures.mean(0), figures.std(0) + 1e-6
@@ -32,7 +35,7 @@ def fit(samples: list[Sample], *, networks: int, units: int, penalty: float) -> 
     for seed in range(networks):
         network = MLPClassifier(units, alpha=penalty, max_iter=120, tol=0, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted.append(network.fit((figures - mean) / spread, labels))
+            fitted.append(network.fit((figures - mean) / spread, labels, weights))
     hidden = np.hstack([network.coefs_[0] for network in fitted]) / spread[:, None]
     return Model(
         names=np.array(names),

@@ -211,4 +211,4 @@ def collect(corpus: Path) -> list[Sample]:
 
 
 if __name__ == "__main__":
-    save(fit(collect(Path(sys.argv[1])), networks=6, units=32, penalty=0.1), "still_score")
+    save(fit(collect(Path(sys.argv[1])), networks=5, units=32, penalty=0.3), "still_score")

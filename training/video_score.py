@@ -68,7 +68,7 @@ class Pairs:
         """Copies of some or all of a video."""
         name, footage = self._any()
         shelf = Shelf({name: footage})
-        for _ in range(2):
+        for _ in range(3):
             query = self._edited(self._stretch(footage))
             for _, run in shelf.runs(query):
                 if _is_right(run, query, footage):
@@ -143,7 +143,7 @@ def _is_right(run: Run, query: Footage, original: Footage) -> bool:
 
 def collect(corpus: Path) -> list[Sample]:
     pairs = Pairs(corpus, np.random.default_rng(3))
-    tries = {pairs.copy: 450, pairs.later: 450, pairs.dressed: 120}
+    tries = {pairs.copy: 380, pairs.later: 450, pairs.dressed: 120}
     return [sample for make, count in tries.items() for _ in range(count) for sample in make()]
 
 

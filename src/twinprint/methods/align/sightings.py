@@ -61,9 +61,11 @@ class Sighting:
     def log_odds(self) -> float:
         if self.overlay is None:
             return twins.LOG_ODDS
-        # One blob or edge is like any other, however well it fits.
-        most = 5 * (self.evidence["agreeing_corners"] - _FEWEST_CORNERS)
-        return min(most, model("still_score").weigh(self.evidence))
+        log_odds = model("still_score").weigh(self.evidence)
+        if self.placement.whole:
+            return log_odds
+        # One blob or edge can be moved and turned to fit any other.
+        return min(log_odds, 5 * (self.evidence["agreeing_corners"] - _FEWEST_CORNERS))
 
     @property
     def agreeing(self) -> float:

@@ -9,7 +9,7 @@ from twinprint.search import geometry
 from twinprint.search.placement import Placement
 
 LOG_ODDS = 12.0
-"""Of a pair that passes. None of the look-alikes that the score is fitted on does."""
+"""Of a pair that passes. The command that fits the score names any look-alike that does."""
 
 
 def is_twin(original: View, query: View, placement: Placement) -> bool:

@@ -132,13 +132,13 @@ class Stretch:
     def _try_video(self, guess: Candidate, reel: Reel, row: int) -> None:
         frame, picture = self._frames[row], guess.picture
         placement = guess.placement(reel.size, frame.size)
-        if not placement.plausible or self._was_compared(guess.id, row, picture, placement):
+        if not placement.plausible or self._was_compared(guess.id, picture, placement):
             return
         if guess.anchors is not None:
             if not guess.is_worth_trying(reel.view(picture).grey, frame.grey, placement):
                 return
             moment = nearby_moment(reel, frame, (picture, placement), insist=guess.support > 2)
-            if moment is None or self._was_compared(guess.id, row, *moment):
+            if moment is None or self._was_compared(guess.id, *moment):
                 return
             picture, placement = moment
         known = (t for id_, t in self._whole.trails if id_ == guess.id)
@@ -146,9 +146,9 @@ class Stretch:
         if trail.query([frame]).likeness(trail.original([reel.view(picture)])) > _ALIKE:
             self._follow(guess.id, Lead(reel, trail, Line(row, row + 1, picture - row, 1), row))
 
-    def _was_compared(self, id_: int, row: int, picture: int, placement: Placement) -> bool:
+    def _was_compared(self, id_: int, picture: int, placement: Placement) -> bool:
         return any(
-            done.holds(picture) and done.alike[row] and done.trail.placement.near(placement, 2)
+            done.holds(picture) and done.trail.placement.near(placement, 2)
             for done in self._compared[id_]
         )
 

@@ -13,6 +13,7 @@ import environment
 # Programs that tests start, each with the Debian package that holds it. A program is a name on
 # PATH or an absolute path.
 SYSTEM_PACKAGES = {
+    "chromium": "chromium",
     "ffmpeg": "ffmpeg",
     "git": "git",
 }

@@ -156,13 +156,14 @@ def _against_edit(edit: str, copies: Sequence[Query], pairs: Mapping[str, Pairs]
     for name, each in pairs.items():
         found, _ = np.histogram(values[each.found_at(_FIGURE_3_RATE)], edges)
         axes.plot(middles[filled], found[filled] / totals[filled], "o-", label=name, ms=4)
-    axes.set(xlabel=edit, ylabel="Copies found", xlim=_RANGES[edit], ylim=(0, 1.03))
+    axes.set(xlabel=edit, ylabel="Copies found", xlim=_RANGES[edit])
+    axes.set_ylim(min(0.9, axes.get_ylim()[0]), 1.004)
     return _finish(figure, f"Figure 3: at a false rate of {_power(_FIGURE_3_RATE)}")
 
 
 def _finish(figure: Figure, title: str) -> Figure:
     (axes,) = figure.axes
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_title(title, loc="left", fontsize=11)
     axes.legend(frameon=False, fontsize=9)
     return figure

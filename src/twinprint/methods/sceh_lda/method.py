@@ -48,7 +48,7 @@ class ScehLda(Method[BoxIndex]):
     keys_version = 1
     kinds = frozenset({"image"})
     threshold = THRESHOLD
-    limit = 0.18
+    limit = 0.21
     """The distance that scores `threshold`. From benchmarks/published_limits.py."""
 
     def fingerprint(self, media: Media) -> bytes:
@@ -103,7 +103,7 @@ class ScehLda(Method[BoxIndex]):
 class PaperScehLda(ScehLda):
     """As written: the boxes that hold the query, and the one nearest class in LDA's space."""
 
-    limit = 1.5
+    limit = 1.6
 
     def _candidates(self, vector: Vector, index: BoxIndex, fetch: Fetch) -> list[Candidate]:
         return list(_registered(index.enclosing(vector), fetch))

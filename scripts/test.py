@@ -3,6 +3,7 @@
 python scripts/test.py -k catalogue
 """
 
+import glob
 import os
 import shutil
 import subprocess
@@ -11,16 +12,21 @@ import sys
 import environment
 
 # Programs that tests start, each with the Debian package that holds it. A program is a name on
-# PATH or an absolute path.
+# PATH or an absolute path, which may hold a *.
 SYSTEM_PACKAGES = {
     "chromium": "chromium",
     "ffmpeg": "ffmpeg",
     "git": "git",
+    "/usr/lib/postgresql/*/bin/initdb": "postgresql",
 }
 
 
+def is_installed(program):
+    return any(map(shutil.which, [program, *glob.glob(program)]))  # noqa: PTH207
+
+
 def install_system_packages():
-    missing = [package for name, package in SYSTEM_PACKAGES.items() if not shutil.which(name)]
+    missing = [package for name, package in SYSTEM_PACKAGES.items() if not is_installed(name)]
     if not missing:
         return
     if not shutil.which("apt-get") or os.geteuid() != 0:

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.postgres import running_postgres
+
 
 @pytest.fixture(scope="session")
 def corpus():
@@ -11,6 +13,27 @@ def corpus():
     if not folder:
         pytest.skip("TWINPRINT_CORPUS is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """Of an empty database."""
+    postgres.empty()
+    return postgres.url
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_cache(tmp_path_factory):
+    """For the whole session, because workers that outlive a test keep their environment."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TWINPRINT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,23 @@
 """Watching the processes that a test starts."""
 
+import os
+import socket
 import time
 from pathlib import Path
 
 import pytest
 
 linux_only = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="reads /proc")
+
+
+def lacking(program):
+    """Skip a test for want of a program. In CI, where everything is installed, fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def wait_for(condition, seconds=120):

@@ -10,7 +10,7 @@ import twinprint
 PACKAGE = Path(twinprint.__file__).parent
 LAYERS = [
     {"errors"},
-    {"records", "files"},
+    {"records", "files", "extras"},
     {"media", "workers", "output_folder"},
     {"features"},
     {"search"},
@@ -21,6 +21,7 @@ LAYERS = [
     {"__init__", "drawing"},
     {"evaluation", "reports"},
     {"dupes"},
+    {"cluster"},
     {"demo", "server"},
     {"cli"},
     {"__main__"},

@@ -31,6 +31,15 @@ def write_privately(path: Path, *, overwrite: bool) -> Iterator[IO[bytes]]:
         temporary.unlink(missing_ok=True)
 
 
+def cache_folder() -> Path:
+    """Where this user keeps what can be made again. It may not exist yet."""
+    import platformdirs
+
+    chosen = os.environ.get("TWINPRINT_CACHE")
+    folder = chosen or platformdirs.user_cache_dir("twinprint", appauthor=False)
+    return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 (never raises)
+
+
 def is_temporary(name: str) -> bool:
     return name.startswith(_PREFIX) and name.endswith(_SUFFIX)
 

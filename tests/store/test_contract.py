@@ -9,7 +9,10 @@ import pytest
 from twinprint.errors import CatalogueError, UsageError
 from twinprint.store import Fingerprint, NotCopy, Original, Registration, open_store
 
-LOCATIONS = {"sqlite": lambda request: request.getfixturevalue("tmp_path") / "store"}
+LOCATIONS = {
+    "sqlite": lambda request: request.getfixturevalue("tmp_path") / "store",
+    "postgres": lambda request: request.getfixturevalue("postgres_url"),
+}
 
 A, B, C = ("aa" * 32, "bb" * 32, "cc" * 32)
 
@@ -99,6 +102,15 @@ def test_revisions_tell_what_is_new(store):
     assert store.fingerprint_ids("m", after=first.last_serial) == [new.fingerprints[0].id]
     store.register(entry("c", C, method="other"))
     assert store.revision("m") == second
+
+
+def test_shards_share_out_the_fingerprints(store):
+    store.load(entry(str(n), data=b"%d" % n) for n in range(20))
+    shards = [store.shard(number, 3) for number in range(3)]
+    shares = [shard.fingerprint_ids("m") for shard in shards]
+    assert all(shares)
+    assert sorted(id_ for share in shares for id_ in share) == sorted(store.fingerprint_ids("m"))
+    assert len({store.folder, *(shard.folder for shard in shards)}) == 4
 
 
 def test_originals_come_in_pages(store):

@@ -57,7 +57,7 @@ class Catalogue:
     ) -> None:
         self.store = open_store(location)
         self.pool = pool or Pool(jobs, time_limit=time_limit)
-        self.handle = Handle(self.store.location)
+        self.handle = Handle(self.store.address)
         self._time_limit = time_limit
         # Workers first: the last connection to close tidies the database's log away.
         closers = [self.store.close] if pool else [self.pool.close, self.store.close]

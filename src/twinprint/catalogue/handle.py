@@ -19,7 +19,7 @@ method_called = cache(get_method)
 
 @dataclass(frozen=True)
 class Handle:
-    location: str
+    address: str = field(repr=False)
     opening: str = field(default_factory=lambda: uuid4().hex)
     """Tells apart catalogues that stand at one location in turn and share a pool."""
 
@@ -65,13 +65,18 @@ def repair_index(handle: Handle, method: str) -> list[str]:
     """Bring a method's index files up to date, and name the originals that it cannot read."""
     refuse_newer(handle.store, method_called(method))
     index = CatalogueIndex(handle.store, method_called(method))
-    index.reconcile()
+    index.reconcile(distrust=True)
     return [found.name for id_ in index.damaged for found in handle.store.with_fingerprint(id_)]
+
+
+def seal_index(handle: Handle, method: str) -> None:
+    """Sort a method's loose keys into segments, if it has such."""
+    CatalogueIndex(handle.store, method_called(method)).seal()
 
 
 @lru_cache(maxsize=4)
 def _store(handle: Handle) -> Store:
-    return open_store(handle.location)
+    return open_store(handle.address, known=True)
 
 
 @lru_cache(maxsize=8)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from twinprint.errors import CatalogueError, UsageError
+from twinprint.extras import require_cluster_extra
 from twinprint.store.base import Store
 from twinprint.store.records import Fingerprint, Info, NotCopy, Original, Registration
 from twinprint.store.sqlite import SqliteStore
@@ -12,23 +13,33 @@ from twinprint.store.sqlite import SqliteStore
 __all__ = ["Fingerprint", "Info", "NotCopy", "Original", "Registration", "Store", "open_store"]
 
 # One slash will do, because that is what a URL has left after a trip through `Path`.
-_URL = re.compile(r"([a-z][a-z0-9+]+)://|(postgres(?:ql)?(?:\+\w+)?):[/\\]", re.IGNORECASE)
+_POSTGRES = re.compile(
+    r"""\s*(["']?)(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:[/\\]/?(?P<rest>.*?)\1\s*""",
+    re.IGNORECASE | re.DOTALL,
+)
+_URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
+_KEYWORDS = re.compile(r"(^|[\s;])(password|dbname)\s*=", re.IGNORECASE)
 
 
-def open_store(location: str | os.PathLike[str] | None = None) -> Store:
+def open_store(location: str | os.PathLike[str] | None = None, *, known: bool = False) -> Store:
     """The store at `location`, else at TWINPRINT_CATALOGUE, else in the user's data folder.
 
-    Nothing is read or created yet.
+    Nothing is read or created yet. A server that does not answer is waited for only once it is
+    `known` to be there.
     """
     if location is None:
         location = os.environ.get("TWINPRINT_CATALOGUE") or _default_folder()
     text = os.fspath(location)
     if not text:
         raise UsageError("The catalogue's location is empty; name a folder.")
-    if url := _URL.match(text):
-        raise CatalogueError(
-            f"Catalogues at {url[1] or url[2]}:// URLs are not supported; name a folder instead."
-        )
+    if url := _POSTGRES.fullmatch(text):
+        require_cluster_extra("A Postgres catalogue", "psycopg")
+        from twinprint.store.postgres import PostgresStore
+
+        return PostgresStore(f"postgresql://{url['rest']}", known=known)
+    # Taken for a folder's name, these would show their password.
+    if _URL.search(text) or _KEYWORDS.search(text):
+        raise CatalogueError("A catalogue's location must be a folder or a postgresql:// URL.")
     return SqliteStore(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111 (never raises)
 
 

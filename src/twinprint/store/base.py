@@ -27,7 +27,9 @@ class Store(ABC):
     """
 
     location: str
-    """What `open_store` takes to open this store in another process."""
+    """To be shown: it holds no password."""
+    address: str
+    """What `open_store` takes to open this store in another process. Never show it."""
     folder: Path
     """The local folder that holds the index files, and that `add` and `find` never walk into."""
 
@@ -41,6 +43,13 @@ class Store(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def shard(self, number: int, count: int) -> "Store":
+        """A view for one of `count` indexes, from 0, that share out the fingerprints.
+
+        It lists only its share of them, and has a `folder` of its own, which may not exist yet.
+        """
 
     # Originals
 

@@ -3,13 +3,14 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from twinprint import files
 from twinprint.errors import CatalogueError, UsageError
+from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
 from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, SCHEMA
 
 FILE_NAME = "catalogue.sqlite"
@@ -26,8 +27,10 @@ _CANNOT_WRITE = {
 }
 
 
-class Database:
-    """Lends each thread a connection for the length of one transaction."""
+class SqliteDatabase(Database):
+    PUT_FINGERPRINT = (
+        "INSERT OR REPLACE INTO fingerprints (id, method, version, data) VALUES (?, ?, ?, ?)"
+    )
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -51,17 +54,25 @@ class Database:
                 f"The catalogue {self._folder} cannot be created: {error.strerror}."
             ) from error
 
-    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+    def read(self, work: Callable[[Connection], T]) -> T:
+        with self._lend(may_freeze=True) as connection:
+            return work(connection)
+
+    def snapshot(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")
 
-    def glancing(self) -> AbstractContextManager[sqlite3.Connection]:
-        """For a single query, which is a transaction by itself."""
-        return self._lend(may_freeze=True)
-
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def write(self, work: Callable[[Connection], T], *, repeatable: bool = True) -> T:
         with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+            return work(connection)
+
+    def faults(self, connection: Connection) -> list[str]:
+        found = connection.execute("PRAGMA integrity_check(10)")
+        if faults := [text for (text,) in found if text != "ok"]:
+            return faults
+        with closing(sqlite3.connect(":memory:")) as sound:
+            sound.executescript(SCHEMA)
+            missing = _layout(sound) - _layout(connection)
+        return ["a table, index or trigger is missing"] if missing else []
 
     def checkpoint(self) -> None:
         """Move the log into the database and empty it, unless a long read is in the way."""
@@ -109,7 +120,7 @@ class Database:
                     connection.close()
                 else:
                     self._idle.append(connection)
-        except (sqlite3.Error, UnicodeDecodeError) as error:
+        except (sqlite3.Error, UnreadableRow, UnicodeDecodeError) as error:
             raise self._explain(error) from error
 
     def _open(self, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
@@ -217,6 +228,10 @@ class Database:
         if reason is None:
             return self.damaged(error)
         return CatalogueError(f"The catalogue {self._folder} {reason}.")
+
+
+def _layout(connection: Connection) -> set[tuple[str, str]]:
+    return set(connection.execute("SELECT type, name FROM sqlite_master"))
 
 
 def _code(error: Exception) -> int:

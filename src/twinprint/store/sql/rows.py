@@ -1,15 +1,17 @@
 """Records as rows, and back."""
 
 import json
-import sqlite3
 from typing import Any
 
 from twinprint.store.records import NotCopy, Original
+from twinprint.store.sql.database import UnreadableRow
 
 COLUMNS = (
     "name, kind, added, path, file_size, modified_ns, changed_ns, inode, digest, width, height, "
     "duration, label, warnings, partial"
 )
+FINGERPRINT = "method, version, CAST(data AS BLOB)"
+"""In SQLite, damage can turn the bytes into another type."""
 
 
 def encode(text: str | None) -> bytes | None:
@@ -63,7 +65,7 @@ def to_original(row: tuple[Any, ...]) -> Original:
             partial=bool(partial),
         )
     except (ValueError, TypeError, AttributeError) as error:
-        raise sqlite3.DatabaseError("an original's record is unreadable") from error
+        raise UnreadableRow("an original's record is unreadable") from error
 
 
 def to_not_copy(row: tuple[bytes, bytes, float]) -> NotCopy:

@@ -1,27 +1,27 @@
 """Putting entries into the tables, inside the caller's transaction."""
 
 from dataclasses import replace as updated
-from sqlite3 import Connection
 from typing import Any
 
 from twinprint.errors import CatalogueError, UsageError
 from twinprint.store.records import Change, Fingerprint, NotCopy, Registration
-from twinprint.store.sqlite import rows
-from twinprint.store.sqlite.rows import COLUMNS, encode
+from twinprint.store.sql import rows
+from twinprint.store.sql.database import Connection, Database
+from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
 
 
-def register(connection: Connection, registration: Registration, *, replace: bool) -> Change:
+def register(
+    database: Database, connection: Connection, registration: Registration, *, replace: bool
+) -> Change:
     new, fingerprints = registration.original, registration.fingerprints
     row = connection.execute(
         f"SELECT id, {COLUMNS} FROM originals WHERE name = ?", (encode(new.name),)
     ).fetchone()
     if row is None:
         values = rows.from_original(new)
-        original_id = connection.execute(
-            f"INSERT INTO originals ({COLUMNS}) VALUES ({_marks(values)})", values
-        ).lastrowid
+        connection.execute(f"INSERT INTO originals ({COLUMNS}) VALUES ({_marks(values)})", values)
         for fingerprint in fingerprints:
-            _link(connection, original_id, fingerprint)
+            _link(database, connection, new.name, fingerprint)
         return "added"
 
     original_id, old = row[0], rows.to_original(row[1:])
@@ -57,33 +57,31 @@ def register(connection: Connection, registration: Registration, *, replace: boo
         [(original_id, m) for m, _, _ in held - offered if m in renewed or not same_content],
     )
     for fingerprint in fingerprints:
-        _link(connection, original_id, fingerprint)
+        _link(database, connection, new.name, fingerprint)
     unchanged = same_content and offered <= held and new.label == old.label
     return "unchanged" if unchanged else "updated"
 
 
-def _link(connection: Connection, original_id: int | None, fingerprint: Fingerprint) -> None:
+def _link(database: Database, connection: Connection, name: str, fingerprint: Fingerprint) -> None:
     method, version, data = fingerprint.method, fingerprint.version, fingerprint.data
     if data is not None:
-        query = "SELECT method, version, CAST(data AS BLOB) FROM fingerprints WHERE id = ?"
+        query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
         row = connection.execute(query, (fingerprint.id,)).fetchone()
         if row != (method, version, data):
             if row and Fingerprint(*row).id == fingerprint.id:
                 raise CatalogueError("Two different fingerprints have one id.")
             # Where there is a row it is damaged, and this mends it.
-            connection.execute(
-                "INSERT OR REPLACE INTO fingerprints (id, method, version, data) VALUES (?,?,?,?)",
-                (fingerprint.id, method, version, data),
-            )
+            connection.execute(database.PUT_FINGERPRINT, (fingerprint.id, method, version, data))
     connection.execute(
-        "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)",
-        (original_id, method, version, fingerprint.id),
+        """INSERT INTO links VALUES ((SELECT id FROM originals WHERE name = ?), ?, ?, ?)
+           ON CONFLICT DO NOTHING""",
+        (encode(name), method, version, fingerprint.id),
     )
 
 
 def add_not_copy(connection: Connection, pair: NotCopy) -> None:
     connection.execute(
-        "INSERT OR IGNORE INTO not_copies VALUES (?, ?, ?)",
+        "INSERT INTO not_copies VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
         (*map(bytes.fromhex, pair.digests), pair.added),
     )
 

@@ -1,0 +1,230 @@
+"""Transactions on Postgres that outlast a restart of the server."""
+
+import itertools
+import re
+import secrets
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+import psycopg
+from psycopg import errors
+from psycopg.pq import TransactionStatus
+
+from twinprint.errors import CatalogueError, UsageError
+from twinprint.store.postgres.schema import FORMAT, PARTS, SCHEMA, SETTLE
+from twinprint.store.postgres.server import PATIENCE, Server, cause_of
+from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
+
+CATALOGUE_LOCK = int.from_bytes(b"TwPr")
+"""The advisory lock by which writers take turns."""
+
+_MOST_IDLE = 4
+_MOST_LOSSES = 5
+"""Of the connection in one call. More mean that the call itself brings the server down."""
+_SWEEP_EVERY = 4096
+_SWEEP = "DELETE FROM receipts WHERE made < now() - interval '15 minutes'"
+_SETTINGS = f"SET search_path = twinprint; SET lock_timeout = '{PATIENCE}s'; SET jit = off"
+
+
+class _Lost(CatalogueError):
+    """The connection broke, and with it any transaction that had not been committed."""
+
+
+class _Session:
+    """A `Connection`."""
+
+    def __init__(self, server: Server) -> None:
+        self.raw = server.connect()
+
+    def execute(self, statement: str, values: Sequence[Any] = (), /) -> Any:
+        return self.raw.execute(_numbered(statement), values, binary=True)
+
+    def executemany(self, statement: str, values: Iterable[Sequence[Any]], /) -> None:
+        self.raw.cursor().executemany(_numbered(statement), values)
+
+    def run(self, *statements: str) -> None:
+        """In one round trip."""
+        self.raw.execute(";".join(statements), prepare=False)
+
+    def begin(self, lock: int, *then: str) -> None:
+        self.run(
+            # Each statement must see what the last holder of the lock committed.
+            "BEGIN ISOLATION LEVEL READ COMMITTED",
+            # A writer whose machine freezes must not keep the others out for ever.
+            f"SET LOCAL idle_in_transaction_session_timeout = '{PATIENCE * 3 // 4}s'",
+            f"SELECT pg_advisory_xact_lock({lock:d})",
+            *then,
+        )
+
+    def close(self) -> None:
+        self.raw.close()
+
+
+class PostgresDatabase(Database):
+    PUT_FINGERPRINT = """
+        INSERT INTO fingerprints (id, method, version, data) VALUES (?, ?, ?, ?)
+        ON CONFLICT (id) DO UPDATE SET serial = DEFAULT,
+            method = excluded.method, version = excluded.version, data = excluded.data"""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._idle: list[_Session] = []
+        self._writers: dict[int, threading.Lock] = {}
+        self._closed = False
+        self._identity: UUID | None = None
+
+    def create(self) -> None:
+        def attempt() -> None:
+            with closing(_Session(self._server)) as session, self._explained(session):
+                session.run(_SETTINGS)
+                if _exists(session, "regclass", "twinprint.catalogue"):
+                    return
+                session.begin(CATALOGUE_LOCK)
+                if not _exists(session, "regnamespace", "twinprint"):
+                    session.run("CREATE SCHEMA twinprint")
+                if not _exists(session, "regclass", "twinprint.catalogue"):
+                    session.run(SCHEMA)
+                session.run("COMMIT")
+
+        if not self._identity:
+            _persist(attempt)
+
+    def read(self, work: Callable[[Connection], T]) -> T:
+        def attempt() -> T:
+            with self._lend() as session:
+                return work(session)
+
+        return _persist(attempt)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        self.read(lambda session: session.execute("SELECT 1"))  # This drops dead connections.
+        with self._lend() as session:
+            session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield session
+            session.run("COMMIT")
+
+    def write(
+        self, work: Callable[[Connection], T], *, repeatable: bool = True,
+        lock: int = CATALOGUE_LOCK,
+    ) -> T:  # fmt: skip
+        """Tables that are no part of the catalogue may be written under another `lock`."""
+        token = secrets.randbits(63)
+        closing_steps = [f"INSERT INTO receipts VALUES ({token})"]
+        if lock == CATALOGUE_LOCK:
+            closing_steps += [SETTLE] + [_SWEEP] * (token % _SWEEP_EVERY == 0)
+        begun = False
+        in_doubt: list[T] = []
+
+        def attempt() -> T:
+            nonlocal begun
+            with self._lend() as session:
+                # With the lock in hand, any earlier attempt has ended one way or the other.
+                session.begin(lock)
+                receipt = "SELECT 1 FROM receipts WHERE token = ?"
+                if in_doubt and session.execute(receipt, (token,)).fetchone():
+                    return in_doubt[0]
+                if begun and not repeatable:
+                    raise self._server.error("lost its connection, and is unchanged; try again")
+                begun = True
+                in_doubt[:] = [work(session)]
+                session.run(*closing_steps, "COMMIT")
+                return in_doubt[0]
+
+        # Threads queue here, so that they do not each take a connection to wait with.
+        with self._writers.setdefault(lock, threading.Lock()):
+            return _persist(attempt)
+
+    def faults(self, connection: Connection) -> list[str]:
+        expected = re.findall(r"CREATE (?:UNLOGGED )?(?:TABLE|INDEX|TRIGGER) (\w+)", SCHEMA)
+        present = {name for (name,) in connection.execute(PARTS)}
+        return [f"{name} is missing from its schema" for name in expected if name not in present]
+
+    def close(self) -> None:
+        self._closed = True
+        self._drop_idle()
+
+    @contextmanager
+    def _lend(self) -> Iterator[_Session]:
+        if self._closed:
+            raise UsageError("The catalogue has been closed.")
+        try:
+            session, checked = self._idle.pop(), True
+        except IndexError:
+            session, checked = _Session(self._server), False
+        try:
+            with self._explained(session):
+                if not checked:
+                    self._check(session)
+                    checked = True
+                yield session
+        finally:
+            # Closing rolls back whatever is unfinished.
+            idle = session.raw.info.transaction_status == TransactionStatus.IDLE
+            if checked and idle and not self._closed and len(self._idle) < _MOST_IDLE:
+                self._idle.append(session)
+            else:
+                session.close()
+
+    def _check(self, session: _Session) -> None:
+        session.run(_SETTINGS)
+        if not _exists(session, "regclass", "twinprint.catalogue"):
+            raise CatalogueError(
+                f"There is no catalogue at {self._server.location}; `twinprint add` creates one."
+            )
+        row = session.execute("SELECT format, identity FROM catalogue").fetchone()
+        if row is None:
+            raise UnreadableRow("the table `catalogue` is empty")
+        if row[0] > FORMAT:
+            raise self._server.error(
+                f"has format {row[0]}, and this release reads up to {FORMAT}; upgrade twinprint"
+            )
+        if self._identity not in (None, row[1]):
+            raise self._server.error("has been replaced; open it again")
+        self._identity = row[1]
+
+    def _drop_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    @contextmanager
+    def _explained(self, session: _Session) -> Iterator[None]:
+        fail = self._server.error
+        try:
+            yield
+        except (UnreadableRow, UnicodeDecodeError, errors.UndefinedTable) as error:
+            cause = cause_of(error) if isinstance(error, psycopg.Error) else error
+            raise fail(f"is damaged ({cause}); import a backup into a new one") from error
+        except errors.LockNotAvailable as error:
+            raise fail(f"has been locked by another writer for {PATIENCE} s; try again") from error
+        except errors.ProgramLimitExceeded as error:
+            raise fail("cannot hold a name of more than 2,600 bytes") from error
+        except psycopg.Error as error:
+            # The class 57P is of a server that shuts down or has crashed.
+            if session.raw.closed or (error.sqlstate or "").startswith("57P"):
+                session.close()
+                self._drop_idle()
+                raise _Lost(fail(f"lost its connection ({cause_of(error)}); try again")) from error
+            raise fail(f"cannot be used: {cause_of(error)}") from error
+
+
+def _persist(attempt: Callable[[], T]) -> T:
+    for _ in range(_MOST_LOSSES):
+        with suppress(_Lost):
+            return attempt()
+    return attempt()
+
+
+def _exists(session: _Session, kind: str, name: str) -> bool:
+    return session.execute(f"SELECT to_{kind}(?) IS NOT NULL", (name,)).fetchone()[0]
+
+
+@lru_cache(maxsize=256)
+def _numbered(statement: str) -> str:
+    numbers = itertools.count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", statement)

@@ -1,0 +1,112 @@
+"""The database's layout. Every later release must open what this one writes.
+
+The first five tables mean what they do in `store.sqlite.schema`.
+"""
+
+FORMAT = 1
+
+SCHEMA = f"""
+CREATE DOMAIN blob AS bytea;
+
+CREATE TABLE originals (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name bytea NOT NULL UNIQUE,
+    kind text NOT NULL,
+    added double precision NOT NULL,
+    path bytea,
+    file_size bigint,
+    modified_ns bigint,
+    changed_ns bigint,
+    inode bigint,
+    digest bytea,
+    width bigint,
+    height bigint,
+    duration double precision,
+    label bytea,
+    warnings text NOT NULL,
+    partial boolean NOT NULL
+);
+CREATE INDEX originals_by_digest ON originals (digest, inode) WHERE digest IS NOT NULL;
+
+-- A serial is drawn under the writers' lock, which is held until the commit. Otherwise a reader
+-- could see a later one first, and never ask for the earlier.
+CREATE TABLE fingerprints (
+    serial bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id bigint NOT NULL UNIQUE,
+    method text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    data bytea NOT NULL
+);
+ALTER TABLE fingerprints ALTER data SET STORAGE EXTERNAL;  -- It is compressed already.
+CREATE INDEX fingerprints_by_method ON fingerprints (method, serial, id);
+
+CREATE TABLE links (
+    original bigint NOT NULL REFERENCES originals (id) ON DELETE CASCADE,
+    method text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    fingerprint bigint REFERENCES fingerprints (id),
+    PRIMARY KEY (original, method)
+);
+CREATE INDEX links_by_fingerprint ON links (fingerprint);
+
+CREATE TABLE methods (
+    method text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    originals bigint NOT NULL,
+    removals bigint NOT NULL,
+    PRIMARY KEY (method, version)
+);
+
+CREATE TABLE not_copies (
+    first bytea NOT NULL,
+    second bytea NOT NULL,
+    added double precision NOT NULL,
+    PRIMARY KEY (first, second)
+);
+CREATE INDEX not_copies_by_second ON not_copies (second);
+
+CREATE TABLE catalogue (format integer NOT NULL, identity uuid NOT NULL);
+INSERT INTO catalogue VALUES ({FORMAT}, gen_random_uuid());
+
+-- One for each recent commit, so that a writer who was cut off can learn whether it went through.
+CREATE TABLE receipts (token bigint NOT NULL, made timestamptz NOT NULL DEFAULT now());
+
+-- Changes to the totals, which `SETTLE` moves to `methods`. Updating one row again and again
+-- within a transaction would take quadratic time.
+CREATE UNLOGGED TABLE tallies (LIKE methods);
+
+CREATE FUNCTION linked() RETURNS trigger LANGUAGE plpgsql SET search_path = twinprint AS $$
+BEGIN
+    INSERT INTO tallies VALUES (new.method, new.version, 1, 0);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER linked AFTER INSERT ON links FOR EACH ROW EXECUTE FUNCTION linked();
+
+CREATE FUNCTION unlinked() RETURNS trigger LANGUAGE plpgsql SET search_path = twinprint AS $$
+BEGIN
+    DELETE FROM fingerprints WHERE id = old.fingerprint
+    AND NOT EXISTS (SELECT 1 FROM links WHERE fingerprint = old.fingerprint);
+    INSERT INTO tallies VALUES (old.method, old.version, -1, found::integer);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER unlinked AFTER DELETE ON links FOR EACH ROW EXECUTE FUNCTION unlinked();
+"""
+
+SETTLE = """
+WITH taken AS (DELETE FROM tallies RETURNING *)
+INSERT INTO methods SELECT method, version, sum(originals), sum(removals) FROM taken GROUP BY 1, 2
+ON CONFLICT (method, version) DO UPDATE SET
+    originals = methods.originals + excluded.originals,
+    removals = methods.removals + excluded.removals
+"""
+
+SIZE = """
+SELECT sum(pg_total_relation_size(oid)) FROM pg_class
+WHERE relnamespace = 'twinprint'::regnamespace AND relkind = 'r'
+"""
+
+PARTS = """
+SELECT relname FROM pg_class WHERE relnamespace = 'twinprint'::regnamespace
+UNION ALL SELECT tgname FROM pg_trigger WHERE tgrelid = to_regclass('links') AND tgenabled != 'D'
+"""
+"""The names of the tables, indexes and triggers that are in place."""

@@ -1,0 +1,41 @@
+"""What is particular to a store in Postgres."""
+
+from functools import cached_property
+from pathlib import Path
+
+from twinprint import files
+from twinprint.errors import CatalogueError
+from twinprint.store.postgres.database import PostgresDatabase
+from twinprint.store.postgres.schema import FORMAT, SIZE
+from twinprint.store.postgres.server import Server
+from twinprint.store.sql.store import SqlStore
+
+
+class PostgresStore(SqlStore[PostgresDatabase]):
+    _FORMAT = FORMAT
+
+    def __init__(self, url: str, *, known: bool = False) -> None:
+        server = Server(url, known=known)
+        super().__init__(PostgresDatabase(server))
+        self.location, self.address = server.location, url
+
+    @cached_property
+    def folder(self) -> Path:  # type: ignore[override]
+        """A cache, named for the catalogue itself: a URL may come to stand for another."""
+        [(identity,)] = self._ask("SELECT identity FROM catalogue")
+        folder = files.cache_folder() / "postgres" / identity.hex
+        try:
+            for each in (folder.parent.parent, folder.parent, folder):
+                each.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise CatalogueError(
+                f"The cache folder {folder} cannot be created ({error.strerror}); "
+                "set TWINPRINT_CACHE to a folder that you may write to."
+            ) from error
+        return folder
+
+    def flush(self) -> None:
+        """The server has made each commit durable."""
+
+    def _disk_bytes(self) -> int:
+        return int(self._ask(SIZE)[0][0])

@@ -1,0 +1,1 @@
+"""What the SQLite and Postgres stores share: the same tables, and SQL that both understand."""

@@ -1,0 +1,62 @@
+"""What the shared SQL needs of a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Connection(Protocol):
+    def execute(self, statement: str, values: Sequence[Any] = ..., /) -> Any:
+        """Gives a DB-API cursor. Each `?` in the statement stands for a value."""
+
+    def executemany(self, statement: str, values: Iterable[Sequence[Any]], /) -> Any: ...
+
+
+class UnreadableRow(Exception):
+    """Raised inside a transaction, for the database to report as damage."""
+
+
+class Database(ABC):
+    """Lends each thread a connection for one transaction. Any failure is a `CatalogueError`."""
+
+    PUT_FINGERPRINT: ClassVar[str]
+    """Takes id, method, version and data. It replaces any row of that id, under a new serial."""
+
+    @abstractmethod
+    def create(self) -> None: ...
+
+    @abstractmethod
+    def read(self, work: Callable[[Connection], T]) -> T:
+        """Do `work`, which asks a single query and may be called again."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """For any number of queries, which all see the same moment."""
+
+    @abstractmethod
+    def write(self, work: Callable[[Connection], T], *, repeatable: bool = True) -> T:
+        """Commit `work` once or not at all. Writers take turns.
+
+        If it is `repeatable`, it may be called again after it has been rolled back.
+        """
+
+    @abstractmethod
+    def faults(self, connection: Connection) -> list[str]:
+        """What the database itself can tell of its damage."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def every_row(
+    connection: Connection, table: str, key: str, columns: str, *, page: int
+) -> Iterator[tuple[Any, ...]]:
+    """A whole table in the order of its unique `key`, with only `page` rows in memory."""
+    select, rest = f"SELECT {key}, {columns} FROM {table}", f"ORDER BY {key} LIMIT {page}"
+    found = connection.execute(f"{select} {rest}").fetchall()
+    while found:
+        yield from (row[1:] for row in found)
+        found = connection.execute(f"{select} WHERE {key} > ? {rest}", found[-1][:1]).fetchall()

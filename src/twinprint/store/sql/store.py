@@ -1,0 +1,222 @@
+"""The `Store` interface in SQL."""
+
+import copy
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Generator, Iterable
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from twinprint.errors import CatalogueError
+from twinprint.store.base import Entry, Store, damage_report
+from twinprint.store.records import (
+    Change,
+    Fingerprint,
+    Holding,
+    Info,
+    NotCopy,
+    Original,
+    Registration,
+    Revision,
+)
+from twinprint.store.sql import audit, rows, writing
+from twinprint.store.sql.database import Connection, Database, every_row
+from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
+
+DatabaseT = TypeVar("DatabaseT", bound=Database)
+
+_NO_LIMIT = 2**63 - 1
+_BY_NAME = "original = (SELECT id FROM originals WHERE name = ?)"
+_FINGERPRINTS = """
+    SELECT links.method, links.version, data, links.fingerprint
+    FROM links LEFT JOIN fingerprints ON fingerprints.id = links.fingerprint
+"""
+
+
+class SqlStore(Store, Generic[DatabaseT]):
+    _FORMAT: ClassVar[int]
+
+    def __init__(self, database: DatabaseT) -> None:
+        self.database = database
+        self._in_shard = ""
+        """What narrows a listing of fingerprints to this shard's."""
+
+    def create(self) -> None:
+        self.database.create()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def shard(self, number: int, count: int) -> Self:
+        view = copy.copy(self)
+        view._in_shard = f"AND id % {count:d} = {number:d}"
+        view.folder = self.folder / f"shard-{number + 1}-of-{count}"
+        return view
+
+    def register(self, registration: Registration) -> Change:
+        return self.database.write(
+            lambda connection: writing.register(
+                self.database, connection, registration, replace=True
+            )
+        )
+
+    def remove(self, names: Iterable[str]) -> None:
+        values = [(encode(name),) for name in names]
+        statement = "DELETE FROM originals WHERE name = ?"
+        self.database.write(lambda connection: connection.executemany(statement, values))
+
+    def rename(self, name: str, new_name: str) -> bool:
+        return self._change(
+            """UPDATE originals SET name = ?
+               WHERE name = ? AND NOT EXISTS (SELECT 1 FROM originals WHERE name = ?)""",
+            *map(encode, (new_name, name, new_name)),
+        )
+
+    def set_label(self, name: str, label: str | None) -> bool:
+        return self._change(
+            "UPDATE originals SET label = ? WHERE name = ?", encode(label), encode(name)
+        )
+
+    def original(self, name: str) -> Original | None:
+        return next(iter(self._originals("name = ?", encode(name))), None)
+
+    def originals(
+        self, *, prefix: str = "", after: str | None = None, limit: int
+    ) -> list[Original]:
+        start = prefix if after is None else max(prefix, after + "\0")
+        end = (encode(prefix) or b"") + b"\xff"  # No UTF-8 holds this byte.
+        return self._originals(
+            "name >= ? AND name < ? ORDER BY name LIMIT ?", encode(start), end, limit
+        )
+
+    def with_digest(
+        self, digest: str, *, inode: int | None = None, limit: int | None = None
+    ) -> list[Original]:
+        content, most = bytes.fromhex(digest), _NO_LIMIT if limit is None else limit
+        if inode is None:
+            return self._originals("digest = ? LIMIT ?", content, most)
+        return self._originals("digest = ? AND inode = ? LIMIT ?", content, inode, most)
+
+    def blanks(self, digest: str, method: str) -> list[Original]:
+        return self._originals(
+            """digest = ? AND (SELECT fingerprint IS NULL FROM links
+                               WHERE original = originals.id AND method = ?)""",
+            bytes.fromhex(digest),
+            method,
+        )
+
+    def with_fingerprint(self, fingerprint_id: int) -> list[Original]:
+        return self._originals(
+            "id IN (SELECT original FROM links WHERE fingerprint = ?)", fingerprint_id
+        )
+
+    def versions(self, name: str) -> dict[str, int]:
+        return dict(self._ask(f"SELECT method, version FROM links WHERE {_BY_NAME}", encode(name)))
+
+    def fingerprint(self, name: str, method: str) -> Fingerprint | None:
+        query = f"{_FINGERPRINTS} WHERE {_BY_NAME} AND links.method = ?"
+        found = self._ask(query, encode(name), method)
+        return _verified(name, *found[0]) if found else None
+
+    def fetch(self, fingerprint_id: int) -> Fingerprint | None:
+        query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
+        found = self._ask(query, fingerprint_id)
+        return Fingerprint(*found[0]) if found else None
+
+    def fingerprint_ids(self, method: str, *, after: int = 0) -> list[int]:
+        query = f"SELECT id FROM fingerprints WHERE method = ? AND serial > ? {self._in_shard}"
+        return [fingerprint_id for (fingerprint_id,) in self._ask(query, method, after)]
+
+    def revision(self, method: str) -> Revision:
+        [(last_serial, removals)] = self._ask(
+            """SELECT (SELECT max(serial) FROM fingerprints WHERE method = ?),
+                      (SELECT sum(removals) FROM methods WHERE method = ?)""",
+            method,
+            method,
+        )
+        return Revision(last_serial or 0, int(removals or 0))
+
+    def holdings(self) -> dict[str, Holding]:
+        found = self._ask(
+            """SELECT method, sum(originals), max(version) FROM methods WHERE originals != 0
+               GROUP BY 1 ORDER BY 1"""
+        )
+        return {method: Holding(int(count), version) for method, count, version in found}
+
+    def add_not_copy(self, pair: NotCopy) -> None:
+        self.database.write(lambda connection: writing.add_not_copy(connection, pair))
+
+    def remove_not_copy(self, digests: tuple[str, str]) -> bool:
+        return self._change(
+            "DELETE FROM not_copies WHERE first = ? AND second = ?", *map(bytes.fromhex, digests)
+        )
+
+    def not_copies(self, digest: str | None = None) -> list[NotCopy]:
+        if digest is None:
+            found = self._ask("SELECT * FROM not_copies ORDER BY 1, 2")
+        else:
+            query = "SELECT * FROM not_copies WHERE first = ? OR second = ?"
+            found = self._ask(query, *[bytes.fromhex(digest)] * 2)
+        return list(map(rows.to_not_copy, found))
+
+    def dump(self) -> Generator[Entry, None, None]:
+        linked = f"{_FINGERPRINTS} WHERE original = ? ORDER BY links.method"
+        with self.database.snapshot() as connection:
+            for row in every_row(connection, "originals", "name", f"id, {COLUMNS}", page=1000):
+                original = rows.to_original(row[1:])
+                found = connection.execute(linked, row[:1])
+                yield Registration(original, tuple(_verified(original.name, *f) for f in found))
+            pairs = connection.execute("SELECT * FROM not_copies ORDER BY 1, 2")
+            yield from map(rows.to_not_copy, pairs)
+
+    def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[Change]:
+        def take_all(connection: Connection) -> Counter[Change]:
+            changes: Counter[Change] = Counter()
+            for entry in entries:
+                if isinstance(entry, NotCopy):
+                    writing.add_not_copy(connection, entry)
+                else:
+                    change = writing.register(self.database, connection, entry, replace=replace)
+                    changes[change] += 1
+            return changes
+
+        return self.database.write(take_all, repeatable=isinstance(entries, list))
+
+    def info(self) -> Info:
+        kinds = dict(self._ask("SELECT kind, count(*) FROM originals GROUP BY 1"))
+        return Info(
+            location=self.location,
+            format=self._FORMAT,
+            images=kinds.get("image", 0),
+            videos=kinds.get("video", 0),
+            methods={method: held.originals for method, held in self.holdings().items()},
+            not_copies=self._ask("SELECT count(*) FROM not_copies")[0][0],
+            disk_bytes=self._disk_bytes(),
+        )
+
+    def problems(self) -> list[str]:
+        return audit.problems(self.database)
+
+    @abstractmethod
+    def _disk_bytes(self) -> int: ...
+
+    def _ask(self, query: str, *values: Any) -> list[Any]:
+        return self.database.read(lambda connection: connection.execute(query, values).fetchall())
+
+    def _change(self, statement: str, *values: Any) -> bool:
+        return self.database.write(
+            lambda connection: connection.execute(statement, values).rowcount > 0
+        )
+
+    def _originals(self, condition: str, *values: Any) -> list[Original]:
+        def find(connection: Connection) -> list[Original]:
+            found = connection.execute(f"SELECT {COLUMNS} FROM originals WHERE {condition}", values)
+            return list(map(rows.to_original, found.fetchall()))
+
+        return self.database.read(find)
+
+
+def _verified(name: str, method: str, version: int, data: Any, stored_id: int) -> Fingerprint:
+    fingerprint = Fingerprint(method, version, data if isinstance(data, bytes) else None)
+    if fingerprint.id != stored_id:
+        raise CatalogueError(damage_report(name, method))
+    return fingerprint

@@ -1,0 +1,89 @@
+"""Who may do what. Only the hashes of tokens and of logins are stored."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from twinprint.server.refusals import Forbidden, NotFound
+from twinprint.server.state import Record, State
+
+Rights = Literal["read", "write", "admin"]
+
+LOGIN_SECONDS = 14 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Caller:
+    id: str
+    """Of the token."""
+    rights: Rights
+
+    def may(self, rights: Rights) -> bool:
+        return get_args(Rights).index(self.rights) >= get_args(Rights).index(rights)
+
+    def require(self, rights: Rights) -> None:
+        if not self.may(rights):
+            raise Forbidden(f"This needs {rights} rights, and the token has {self.rights} rights.")
+
+
+OPERATOR = Caller("operator", "admin")
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+class Access:
+    def __init__(self, state: State, operators_token: str | None) -> None:
+        self._state = state
+        self._operator = operators_token and _hashed(operators_token)
+
+    def by_token(self, token: str) -> Caller | None:
+        return self._caller(_hashed(token))
+
+    def by_login(self, secret: str) -> Caller | None:
+        """A login lasts no longer than the token that it was made with."""
+        login = self._state.get("logins", _hashed(secret))
+        return self._caller(login["token"]) if login and login["until"] > time.time() else None
+
+    def log_in(self, token: str) -> str:
+        """The secret for a browser to hold in place of a valid `token`."""
+        secret = new_secret()
+        key, until = _hashed(secret), time.time() + LOGIN_SECONDS
+        self._state.put("logins", key, {"id": key, "token": _hashed(token), "until": until})
+        return secret
+
+    def log_out(self, secret: str) -> None:
+        self._state.delete("logins", _hashed(secret))
+
+    def issue(self, name: str, rights: Rights) -> Record:
+        secret = new_secret()
+        token: Record = {"id": _hashed(secret), "name": name, "rights": rights}
+        token["created"] = time.time()
+        self._state.put("tokens", token["id"], token)
+        return token | {"token": secret}
+
+    def tokens(self) -> list[Record]:
+        return list(self._state.each("tokens"))
+
+    def revoke(self, id_: str) -> None:
+        if not self._state.get("tokens", id_):
+            raise NotFound("There is no such token.")
+        self._state.delete("tokens", id_)
+
+    def sweep(self) -> None:
+        for login in self._state.each("logins"):
+            if login["until"] < time.time():
+                self._state.delete("logins", login["id"])
+
+    def _caller(self, hashed: str) -> Caller | None:
+        if self._operator and secrets.compare_digest(hashed, self._operator):
+            return OPERATOR
+        token = self._state.get("tokens", hashed)
+        return Caller(hashed, token["rights"]) if token else None
+
+
+def _hashed(secret: str) -> str:
+    return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()

@@ -1,0 +1,57 @@
+"""Telling from a request who sent it."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.requests import HTTPConnection
+
+from twinprint.server.access import OPERATOR, Access, Caller
+from twinprint.server.refusals import Forbidden
+
+
+def cookie_name(request: HTTPConnection) -> str:
+    """Browsers share cookies among a host's ports, and each port may be another catalogue's."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"twinprint-{port}" if port.isascii() and port.isdigit() else "twinprint"
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def identify(request: HTTPConnection, access: Access) -> Caller | None:
+    if header := request.headers.get("authorization"):
+        scheme, _, token = header.partition(" ")
+        if scheme.lower() == "bearer":
+            return access.by_token(token)
+    secret = request.cookies.get(cookie_name(request))
+    if not secret or _is_from_another_site(request):
+        return None
+    return access.by_login(secret)
+
+
+def identify_without_token(request: HTTPConnection) -> Caller:
+    """Even here, a page elsewhere gets nothing, nor one whose name was pointed at loopback."""
+    host = request.headers.get("host", "")
+    name = host.rpartition("]")[0].lstrip("[") or host.partition(":")[0]
+    if _is_from_another_site(request) or not is_loopback(name):
+        raise Forbidden("Without a token, this server answers only its own page, on loopback.")
+    return OPERATOR
+
+
+def _is_from_another_site(request: HTTPConnection) -> bool:
+    """By the headers that a browser sets and a page cannot. A link to the page itself is fine."""
+    headers = request.headers
+    if (request.scope["method"], request.scope["path"]) == ("GET", "/"):
+        return headers.get("sec-fetch-dest", "document") != "document"
+    if site := headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    # Over plain HTTP to another machine, browsers send only these.
+    sender = headers.get("origin") or headers.get("referer")
+    try:
+        return bool(sender) and urlsplit(sender).netloc != headers.get("host")
+    except ValueError:
+        return True

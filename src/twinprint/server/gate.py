@@ -1,0 +1,129 @@
+"""What every request passes before any of its body is read: credentials, rights and limits."""
+
+import asyncio
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from twinprint.errors import TwinprintError
+from twinprint.server import credentials, sign_in
+from twinprint.server.access import Caller, Rights
+from twinprint.server.metrics import Metrics
+from twinprint.server.refusals import Busy
+from twinprint.server.responses import refusal
+from twinprint.server.services import Services
+from twinprint.server.settings import MEGABYTE
+
+_OPEN = "/health", "/login"
+"""The latter looks for its credentials itself."""
+_LARGEST_MESSAGE, _LARGEST_OPEN = 16 * MEGABYTE, 10_000
+"""Bytes in a body that is no upload. The vPDQ hash of a whole day takes half of the former."""
+_SILENCE = 60
+"""Seconds for which an upload may stall."""
+_SAFEGUARDS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob:; media-src 'self' blob:; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def rights_for(method: str, path: str) -> Rights:
+    """A route that is not named here needs write rights, unless it is a GET."""
+    if path.startswith("/v1/tokens"):
+        return "admin"
+    harmless = path.startswith(("/v1/find", "/v1/preview/", "/v1/jobs/", "/logout"))
+    return "read" if harmless or method in ("GET", "HEAD") else "write"
+
+
+def _takes_upload(method: str, path: str) -> bool:
+    uploads = "/v1/find", "/v1/find/sealed", "/v1/originals"
+    return method == "POST" and (path in uploads or path.startswith("/v1/preview/"))
+
+
+def _needs_worker(method: str, path: str) -> bool:
+    return _takes_upload(method, path) or path.endswith(
+        ("/hash", "/picture", "/frames", "/evidence")
+    )
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, services: Services, metrics: Metrics) -> None:
+        self._app, self._services, self._metrics = app, services, metrics
+        self._limits = services.settings.limits
+        self._queued = 0
+        metrics.queued.set_function(lambda: self._queued)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, status, start = Request(scope), 500, asyncio.get_running_loop().time()
+
+        async def send_safely(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, headers = message["status"], MutableHeaders(scope=message)
+                for name, value in _SAFEGUARDS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            await self._admit(request, receive, send_safely)
+        except TwinprintError as error:
+            await refusal(error)(scope, receive, send_safely)
+        finally:
+            self._metrics.observe(scope, status, asyncio.get_running_loop().time() - start)
+
+    async def _admit(self, request: Request, receive: Receive, send: Send) -> None:
+        scope, route = request.scope, (request.method, request.scope["path"])
+        if scope["path"] in _OPEN:
+            return await self._app(scope, _limited(request, receive, _LARGEST_OPEN), send)
+        if not (caller := await self._identify(request)):
+            return await sign_in.challenge(request)(scope, receive, send)
+        caller.require(rights_for(*route))
+        request.state.caller = caller
+        most = self._limits.upload_bytes if _takes_upload(*route) else _LARGEST_MESSAGE
+        queues = _needs_worker(*route)
+        if queues and self._queued >= self._limits.queue:
+            raise Busy(f"{self._limits.queue} requests are waiting already; try again shortly.")
+        self._queued += queues
+        try:
+            return await self._app(scope, _limited(request, receive, most), send)
+        finally:
+            self._queued -= queues
+
+    async def _identify(self, request: Request) -> Caller | None:
+        if self._services.settings.token is None:
+            return credentials.identify_without_token(request)
+        return await run_in_threadpool(credentials.identify, request, self._services.access)
+
+
+def _limited(request: Request, receive: Receive, most: int) -> Receive:
+    """Refuses a body by its stated length at once, and otherwise as soon as it has grown past."""
+    stated, seen, ended = int(request.headers.get("content-length", 0)), 0, False
+
+    def check(length: int) -> None:
+        if length > most:
+            raise HTTPException(413, f"The request is past the limit of {most / MEGABYTE:g} MB")
+
+    async def receive_within_limits() -> Message:
+        nonlocal seen, ended
+        check(stated)
+        try:
+            async with asyncio.timeout(None if ended else _SILENCE):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"The upload stalled for {_SILENCE} seconds") from None
+        seen, ended = seen + len(message.get("body", b"")), not message.get("more_body")
+        check(seen)
+        return message
+
+    return receive_within_limits

@@ -1,0 +1,73 @@
+// One side of a match, wherever its pixels are. Besides its name, kind, size and duration, each has:
+//   picture({side, page, time})   a promise of a picture's URL
+//   frames(start, end, count)     a promise of the URL of a sheet of frames
+//   file                          the URL of the file itself, or null
+//   reach                         the seconds of frames that are worth fetching at once
+
+import { upload } from "./api.js";
+
+const SHEET_COLUMNS = 16;
+
+function onServer(base, facts) {
+  const url = async (part, query) => `${base}/${part}?${new URLSearchParams({ ...query, v: facts.digest })}`;
+  return {
+    ...facts,
+    file: facts.has_file === false ? null : `${base}/file`,
+    reach: 8,
+    picture: (view) => url("picture", view),
+    frames: (start, end, count) => url("frames", { start, end, count }),
+  };
+}
+
+export const ofOriginal = (original) => onServer(`/v1/originals/${original.id}`, original);
+
+export const ofFlag = (flag) => onServer(`/v1/review/${flag.id}`, { ...flag, name: flag.query });
+
+/** A file of the user's, which the server has read but not kept. `release` frees its URLs. */
+export function ofFile(file, answer) {
+  const own = URL.createObjectURL(file);
+  const drawn = new Map();
+  const draw = (part, fields) => {
+    const key = JSON.stringify([part, fields]);
+    if (!drawn.has(key)) drawn.set(key, upload(`/v1/preview/${part}`, { ...fields, file }).then(URL.createObjectURL));
+    return drawn.get(key).catch((error) => {
+      drawn.delete(key);
+      throw error;
+    });
+  };
+  return {
+    ...answer,
+    name: file.name,
+    file: own,
+    reach: 30,
+    costly: file.size > 50e6,
+    async picture(view) {
+      if (answer.kind === "image" && (view.page ?? 1) === 1) {
+        const image = await load(own).catch(() => null);
+        if (image?.naturalWidth === answer.size[0]) return own;
+      }
+      return draw("picture", view);
+    },
+    frames: (start, end, count) => draw("frames", { start, end, count }),
+    release() {
+      for (const url of [own, ...drawn.values()]) Promise.resolve(url).then(URL.revokeObjectURL, () => {});
+    },
+  };
+}
+
+export function load(url) {
+  return new Promise((resolve, reject) => {
+    const image = Object.assign(new Image(), { src: url, draggable: false });
+    image.onload = () => resolve(image);
+    image.onerror = () => reject(new Error("No picture is available."));
+  });
+}
+
+/** `cell(n)` gives the image and rectangle of a frame, as `drawImage` takes them. */
+export async function loadFrames(media, start, end, count) {
+  const image = await load(await media.frames(start, end, count));
+  const columns = Math.min(count, SHEET_COLUMNS);
+  const [width, height] = [image.width / columns, image.height / Math.ceil(count / columns)];
+  const cell = (n) => [image, (n % columns) * width, Math.floor(n / columns) * height, width, height];
+  return { width, height, cell };
+}

@@ -1,0 +1,97 @@
+// Browsing the originals, and adding to them.
+
+import { get } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { chooseFiles } from "../lib/intake.js";
+import { ofOriginal } from "../lib/media.js";
+import { session } from "../lib/session.js";
+import { brief, count, measures, plain } from "../lib/text.js";
+import { additions, register } from "../parts/additions.js";
+import { showOriginal } from "../parts/original.js";
+import { button, loading, notice, thumbnail, toast, trouble } from "../parts/widgets.js";
+
+const PAGE = 60;
+const TYPING_MS = 250;
+
+const [totals, body] = [el("p.faint"), el("div.body")];
+const search = el("input", { type: "search", placeholder: "Search names and labels", "aria-label": "Search" });
+const addButton = () => button("Add originals", () => chooseFiles(take), { look: "primary", symbol: "plus" });
+const add = addButton();
+const element = el("div.catalogue", el("header", el("div", el("h1", "Catalogue"), totals), search, add), additions, body);
+let grid, typing;
+
+search.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(reload, TYPING_MS);
+});
+
+session.addEventListener("change", () => {
+  const { images, videos } = session.info;
+  totals.textContent = `${count(images, "picture")} · ${count(videos, "video")}`;
+  add.hidden = !session.mayWrite();
+});
+
+function card(original) {
+  const picture = thumbnail(ofOriginal(original), 400);
+  if (original.label) picture.append(el("span.badge.clipped", plain(original.label)));
+  const changed = (now) => {
+    shown.replaceWith((shown = now ? card(now) : ""));
+    if (!now) refreshTotals().then(() => grid.children.length || reload());
+  };
+  let shown = el(
+    "button.card",
+    { title: plain(original.name), onclick: () => showOriginal(original, changed) },
+    picture,
+    el("b.clipped", brief(original.name)),
+    el("small", measures(original) || "From a hash list"),
+  );
+  return shown;
+}
+
+async function extend(own, after) {
+  let page = { originals: [], next: after };
+  // A search looks at only so many originals in one request.
+  do page = await get("/v1/originals", { search: search.value.trim(), after: page.next, limit: PAGE });
+  while (own === grid && !page.originals.length && page.next);
+  if (own !== grid) return;
+  own.append(...page.originals.map(card));
+  if (!after) fill(body, own.children.length ? own : nothing());
+  if (page.next) body.append(moreButton(() => extend(own, page.next)));
+}
+
+/** It presses itself when it scrolls into view. */
+function moreButton(fetchMore) {
+  const more = button("Show more", () => {
+    more.disabled = true;
+    fetchMore().then(() => more.remove(), (error) => {
+      more.disabled = false;
+      toast(error.message);
+    });
+  });
+  new IntersectionObserver((entries) => entries.at(-1).isIntersecting && more.click()).observe(more);
+  return more;
+}
+
+function nothing() {
+  if (search.value.trim()) return notice({ symbol: "search", title: "Nothing found", text: "No name or label holds that text." });
+  const text = ["Drop pictures and videos here, or register whole folders with ", el("code", "twinprint add"), "."];
+  return notice({ symbol: "grid", title: "No originals yet", text }, session.mayWrite() && addButton());
+}
+
+function reload() {
+  const own = (grid = el("div.grid"));
+  if (!body.querySelector(".grid")) fill(body, loading());
+  extend(own, "").catch((error) => own === grid && fill(body, trouble("The catalogue cannot be loaded", error, reload)));
+}
+
+const refreshTotals = () => session.refresh().catch((error) => toast(error.message));
+
+function take(files) {
+  if (!session.mayWrite()) return toast("This login may only read.");
+  register(files, () => {
+    refreshTotals();
+    reload();
+  });
+}
+
+export const catalogue = { title: "Catalogue", symbol: "grid", element, enter: reload, take, dropping: "Drop to add to the catalogue" };

@@ -1,0 +1,118 @@
+"""JPEGs of any media, for a browser to show. All of this runs in a worker."""
+
+import io
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from twinprint.catalogue.handle import Handle
+from twinprint.catalogue.sources import Item
+from twinprint.errors import UsageError
+from twinprint.media import Media, Picture, Pixels, Still, Video, fit_area, open_media
+from twinprint.methods.align import reel
+from twinprint.methods.align.gallery import opened
+from twinprint.methods.align.pages import Pages
+from twinprint.server.refusals import NotFound
+from twinprint.workers import alive, report
+
+COLUMNS = 16
+"""Of a sheet of frames."""
+_FRAME_AREA = 320 * 180
+_LONGEST_SIDE = 4000
+"""Of a frame or picture: a sheet of them stays within what JPEG can hold."""
+_WORTH_A_SEEK = 4.0
+"""Seconds between wanted frames from which seeking beats decoding everything."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An original that is known only by the thumbnails in its fingerprint."""
+
+    handle: Handle
+    name: str
+
+    def open(self) -> Pages | reel.Reel:
+        fingerprint = self.handle.store.fingerprint(self.name, "align")
+        if not fingerprint or fingerprint.data is None:
+            raise NotFound("The catalogue has no picture of this original.")
+        return opened(fingerprint.data)
+
+
+Subject = Item | Stored
+
+
+def picture(subject: Subject, side: int, page: int, time: float) -> bytes:
+    """A page of a still or the frame at `time`, with an area of at most `side` squared."""
+    with _open(subject) as media:
+        if isinstance(media, Pages):
+            numbers = [each.number for each in media.pages]
+            pixels = media.view(numbers.index(page) if page in numbers else 0).colour.pixels
+        elif isinstance(media, Still):
+            if not (chosen := next(islice(media.pages(), page - 1, None), None)):
+                raise NotFound(f"The file has no page {page}.")
+            pixels = _shrunk(chosen, side**2)
+        else:
+            pixels = next(_frames(media, time, _WORTH_A_SEEK, 1, side**2))
+        return _jpeg(pixels, 88)
+
+
+def sheet(subject: Subject, start: float, end: float, count: int) -> bytes:
+    """`count` frames at even steps from `start` towards `end`, in rows of `COLUMNS`."""
+    with _open(subject) as media:
+        if isinstance(media, Pages | Still):
+            raise UsageError("A still has no frames.")
+        step = max((end - start) / count, 1e-3)
+        frames = list(_frames(media, start, step, count, _FRAME_AREA))
+    height, width, _ = frames[0].shape
+    columns = min(count, COLUMNS)
+    whole = Image.new("RGB", (columns * width, -(-count // columns) * height))
+    for number in range(count):
+        frame = Image.fromarray(frames[min(number, len(frames) - 1)]).resize((width, height))
+        whole.paste(frame, (number % columns * width, number // columns * height))
+    return _jpeg(np.asarray(whole), 80)
+
+
+def _open(subject: Subject) -> AbstractContextManager[Any]:
+    if isinstance(subject, Stored):
+        return nullcontext(subject.open())
+    if subject.error:
+        raise subject.error
+    media: Media = open_media(subject.source, progress=report)
+    return media
+
+
+def _frames(
+    video: Video | reel.Reel, start: float, step: float, count: int, area: int
+) -> Iterator[Pixels]:
+    """At least one frame, and fewer than `count` if the video ends."""
+    times = [start + number * step for number in range(count)]
+    if isinstance(video, reel.Reel):
+        for time in times:
+            alive()
+            yield video.view(min(video.count - 1, round(time * reel.RATE))).colour.pixels
+        return
+    if step < _WORTH_A_SEEK:
+        found = islice(video.frames(1 / step, rough=True, start=start), count)
+    else:
+        found = islice((f for t in times for f in islice(video.frames(1, start=t), 1)), count)
+    shown = None
+    for _, shown in found:
+        yield _shrunk(shown, area)
+    if shown is None:
+        raise NotFound(f"The video has no frame at {start:g} seconds.")
+
+
+def _shrunk(picture: Picture, area: int) -> Pixels:
+    width, height = fit_area(picture.size, area)
+    scale = min(1.0, _LONGEST_SIDE / max(width, height))
+    return picture.rgb((max(1, round(width * scale)), max(1, round(height * scale))))
+
+
+def _jpeg(pixels: Pixels, quality: int) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=quality)
+    return file.getvalue()

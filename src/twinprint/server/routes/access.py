@@ -1,0 +1,68 @@
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import RedirectResponse, Response
+
+from twinprint.server import schemas, sign_in
+from twinprint.server.access import LOGIN_SECONDS, Access
+from twinprint.server.credentials import cookie_name
+from twinprint.server.responses import Json
+from twinprint.server.routes.common import Here, done
+
+router = APIRouter(tags=["Tokens"])
+
+
+class TokenOrder(schemas.Shape):
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    """Whom or what it is for."""
+    rights: Literal["read", "write"]
+
+
+@router.post("/v1/tokens", status_code=201, response_model=schemas.NewToken)
+def issue_token(here: Here, order: TokenOrder) -> Response:
+    """Make a token. Only the server's own token can manage others."""
+    return Json(here.services.access.issue(order.name, order.rights), 201)
+
+
+@router.get("/v1/tokens", response_model=schemas.Tokens)
+def list_tokens(here: Here) -> Response:
+    """Every token that has been issued, without its secret."""
+    return Json({"tokens": here.services.access.tokens()})
+
+
+@router.delete("/v1/tokens/{id}", status_code=204)
+def revoke_token(here: Here, id: str) -> Response:
+    """End a token at once, and the logins that were made with it."""
+    here.services.access.revoke(id)
+    return done()
+
+
+@router.api_route("/login", methods=["GET", "POST"], include_in_schema=False)
+async def log_in(request: Request) -> Response:
+    """Trade a token, from the login link or the form, for a cookie."""
+    access: Access = request.app.state.services.access
+    async with request.form(max_files=0) as form:
+        token = str(form.get("token") or request.query_params.get("token", ""))
+    if not await run_in_threadpool(access.by_token, token):
+        return sign_in.challenge(request, "That token is not valid." if token else "")
+    response = RedirectResponse("/", 303)
+    response.set_cookie(
+        cookie_name(request),
+        await run_in_threadpool(access.log_in, token),
+        LOGIN_SECONDS,
+        secure=request.scope["scheme"] == "https",
+        httponly=True,
+        samesite="lax",
+    )
+    return response
+
+
+@router.post("/logout", include_in_schema=False)
+def log_out(here: Here, request: Request) -> Response:
+    here.services.access.log_out(request.cookies.get(cookie_name(request), ""))
+    response = done()
+    response.delete_cookie(cookie_name(request))
+    response.headers["Clear-Site-Data"] = '"cache"'
+    return response

@@ -1,0 +1,89 @@
+"""What several routes share."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from anyio import to_thread
+from fastapi import Depends, Form, Query, Request, UploadFile
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response
+
+from twinprint.errors import UsageError
+from twinprint.server import schemas
+from twinprint.server.access import Caller
+from twinprint.server.deadline import Deadline
+from twinprint.server.marks import Verdict
+from twinprint.server.responses import Json
+from twinprint.server.services import Services
+from twinprint.server.state import Record
+
+T = TypeVar("T")
+
+MULTIPART = Form(media_type="multipart/form-data")
+AS_JOB: dict[int | str, dict[str, Any]] = {202: {"model": schemas.Job, "description": "With `job`"}}
+
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most items on a page.")]
+Cursor = Annotated[int, Query(ge=0, lt=2**63, description="The previous page's `next`.")]
+
+
+class Upload(schemas.Shape):
+    file: UploadFile
+
+
+class Order(Upload):
+    job: bool = False
+    """Answer at once with a job, which suits long videos."""
+
+
+class Judgement(schemas.Shape):
+    verdict: Verdict | None
+    """Null withdraws it. "not-copy" is stored in the catalogue, and every search honours it."""
+
+
+class Context:
+    """A request, with its sender and the server's parts."""
+
+    def __init__(self, request: Request) -> None:
+        if request.method == "POST" and request.scope["query_string"]:
+            raise UsageError("A POST takes its options in the body, not in the URL.")
+        self.services: Services = request.app.state.services
+        self.caller: Caller = request.state.caller
+        self._turns = request.app.state.turns
+
+    async def work(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call something that waits for a worker. Until its turn, an upload stays on disk."""
+        return await to_thread.run_sync(function, *arguments, limiter=self._turns)
+
+    def deadline(self, remedy: str) -> Deadline:
+        return Deadline(self.services.settings.limits.request_seconds, remedy)
+
+    async def carry_out(self, action: str, form: Order, **options: Any) -> Response:
+        order = {"action": action, "options": options}
+        if form.job:
+            submit = self.services.jobs.submit
+            return accepted(await run_in_threadpool(submit, order, form.file.file, self.caller))
+        deadline = self.deadline("send it with job=true")
+        answer = await self.work(self.services.perform, order, form.file.file, deadline)
+        added = answer.get("status") == "added"
+        return Json(answer, 422 if answer.get("error") else 201 if added else 200)
+
+
+async def _context(request: Request) -> Context:
+    return Context(request)
+
+
+Here = Annotated[Context, Depends(_context)]
+
+
+def accepted(job: Record) -> Response:
+    return Json(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
+
+
+def paged(name: str, found: list[tuple[int, Record]], limit: int, total: int) -> Response:
+    """`found` was asked for with one more than `limit`."""
+    following = str(found[limit - 1][0]) if len(found) > limit else None
+    return Json({name: [record for _, record in found[:limit]], "total": total, "next": following})
+
+
+def done() -> Response:
+    return Response(status_code=204)

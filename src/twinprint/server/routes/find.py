@@ -1,0 +1,57 @@
+from typing import Annotated, Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+from starlette.responses import Response
+
+from twinprint.catalogue.searching import require_method
+from twinprint.server import schemas
+from twinprint.server.responses import Json
+from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Order
+
+router = APIRouter(tags=["Find"])
+
+Threshold = Annotated[
+    float | None, Field(ge=0, le=1, description="The lowest score reported. Default: the method's.")
+]
+
+
+class MediaQuery(Order):
+    method: str | None = None
+    threshold: Threshold = None
+    review: bool = False
+    """If it matches, keep the upload for a person to judge. Needs write rights."""
+
+
+class SealedQuery(Order):
+    method: Literal["keyframe-lcs", "keyframe-lcs:paper"] = "keyframe-lcs"
+    threshold: Threshold = None
+
+
+class HashQuery(schemas.Shape):
+    hash: str
+    """A PDQ hash as 64 hex digits, or the JSON text of a vPDQ list."""
+    threshold: Threshold = None
+
+
+@router.post("/v1/find", response_model=schemas.Answer, responses=AS_JOB)
+async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
+    """Say which originals a picture or video copies, where and when."""
+    if form.review:
+        here.caller.require("write")
+    require_method(method := form.method or here.services.method)
+    options = {"method": method, "threshold": form.threshold, "review": form.review}
+    return await here.carry_out("find", form, name=form.file.filename or "upload", **options)
+
+
+@router.post("/v1/find/hash", response_model=schemas.Answer)
+async def find_by_hash(here: Here, query: HashQuery) -> Response:
+    """Search the `pdq` fingerprints with a hash in place of the media."""
+    return Json(await here.work(here.services.finder.hash, query.hash, query.threshold))
+
+
+@router.post("/v1/find/sealed", response_model=schemas.Answer, responses=AS_JOB)
+async def find_sealed(here: Here, form: Annotated[SealedQuery, MULTIPART]) -> Response:
+    """Match a file made by `twinprint private seal`, with no secret key."""
+    options = {"method": form.method, "threshold": form.threshold}
+    return await here.carry_out("find-sealed", form, name=form.file.filename or "upload", **options)

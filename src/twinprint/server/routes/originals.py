@@ -1,0 +1,128 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+from pydantic import Field
+from starlette.responses import Response
+
+from twinprint.catalogue.searching import require_method
+from twinprint.errors import UsageError
+from twinprint.server import schemas
+from twinprint.server.marks import set_mark
+from twinprint.server.originals import describe, id_of, name_of
+from twinprint.server.responses import Json
+from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Limit, Order, done
+from twinprint.store import Original, Store
+
+router = APIRouter(tags=["Originals"])
+
+_LONGEST_TEXT = 1000
+_SEARCHED_AT_ONCE = 20_000
+"""Originals that one request looks through. A page may so be short, and yet have a next."""
+
+Text = Annotated[str, Field(max_length=_LONGEST_TEXT)]
+Digest = Annotated[str, Path(pattern="^[0-9a-f]{64}$", description="A query's `digest`.")]
+
+
+class Registration(Order):
+    name: Text | None = None
+    """Default: the file's name."""
+    label: Text | None = None
+    method: list[str] = Field([], max_length=16)
+    """May be given several times. Default: the server's."""
+    replace: bool = False
+    """Overwrite a different original of this name, which is otherwise a 409."""
+    keep: bool = True
+    """Store the file, for the page to show. If not, only its fingerprints are stored."""
+
+
+class Labelling(schemas.Shape):
+    label: Text | None
+
+
+@router.post(
+    "/v1/originals",
+    status_code=201,
+    response_model=schemas.Registered,
+    responses=AS_JOB | {200: {"model": schemas.Registered, "description": "It was there"}},
+)
+async def register(here: Here, form: Annotated[Registration, MULTIPART]) -> Response:
+    """Add an original. It can be found as soon as this returns, or its job is done."""
+    name = form.name or form.file.filename
+    if not name or len(name) > _LONGEST_TEXT:
+        raise UsageError(f"Give the original a name of 1 to {_LONGEST_TEXT} characters.")
+    for method in form.method:
+        require_method(method)
+    options = {"label": form.label or None, "replace": form.replace, "keep": form.keep}
+    return await here.carry_out("register", form, name=name, methods=form.method, **options)
+
+
+@router.get("/v1/originals", response_model=schemas.Originals)
+def list_originals(
+    here: Here,
+    search: Annotated[str, Query(description="Text in the name or label, in any case.")] = "",
+    after: Annotated[str, Query(description="The previous page's `next`.")] = "",
+    limit: Limit = 100,
+) -> Response:
+    """A page of originals, in order of name."""
+    store = here.services.catalogue.store
+    found, last = _search(store, search.casefold(), name_of(after) or None, limit)
+    return Json({"originals": list(map(describe, found)), "next": last and id_of(last)})
+
+
+@router.get("/v1/originals/{id}", response_model=schemas.OriginalInFull)
+def get_original(here: Here, id: str) -> Response:
+    """One original."""
+    original = here.services.originals.require(id)
+    methods = list(here.services.catalogue.store.versions(original.name))
+    has_file = here.services.originals.file(original) is not None
+    return Json(describe(original) | {"has_file": has_file, "methods": methods})
+
+
+@router.patch("/v1/originals/{id}", response_model=schemas.Original)
+def label_original(here: Here, id: str, change: Labelling) -> Response:
+    """Set or clear an original's label."""
+    originals = here.services.originals
+    here.services.catalogue.store.set_label(originals.require(id).name, change.label or None)
+    return Json(describe(originals.require(id)))
+
+
+@router.delete("/v1/originals/{id}", status_code=204)
+def remove_original(here: Here, id: str) -> Response:
+    """Forget an original, and erase its file if that was uploaded."""
+    here.services.originals.remove(here.services.originals.require(id))
+    return done()
+
+
+@router.put("/v1/originals/{id}/not-copies/{digest}", status_code=204)
+def mark_not_a_copy(here: Here, id: str, digest: Digest) -> Response:
+    """Never again match this content with the original, here or on the command line."""
+    return _mark(here, id, digest, not_copy=True)
+
+
+@router.delete("/v1/originals/{id}/not-copies/{digest}", status_code=204)
+def withdraw_mark(here: Here, id: str, digest: Digest) -> Response:
+    """Withdraw that mark."""
+    return _mark(here, id, digest, not_copy=False)
+
+
+def _mark(here: Here, id_: str, digest: str, *, not_copy: bool) -> Response:
+    original = here.services.originals.require(id_)
+    set_mark(here.services.catalogue.store, original.digest, digest, not_copy=not_copy)
+    return done()
+
+
+def _search(
+    store: Store, text: str, after: str | None, limit: int
+) -> tuple[list[Original], str | None]:
+    """The page, and the name after which the next begins."""
+    found: list[Original] = []
+    step = 1001 if text else limit + 1
+    for _ in range(_SEARCHED_AT_ONCE // step):
+        page = store.originals(after=after, limit=step)
+        found += [each for each in page if text in f"{each.name}\0{each.label or ''}".casefold()]
+        if len(found) > limit:
+            return found[:limit], found[limit - 1].name
+        if len(page) < step:
+            return found, None
+        after = page[-1].name
+    return found, after

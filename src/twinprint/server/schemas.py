@@ -1,0 +1,187 @@
+"""The shapes of answers, for the OpenAPI document. The tests hold real answers to them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from twinprint.records import Kind, Polygon, Relation, Span
+from twinprint.server.access import Rights
+from twinprint.server.marks import Status, Verdict
+
+Moment = Annotated[float, Field(description="Seconds since 1970.")]
+Next = Annotated[str | None, Field(description="The `after` of the next page, if there is one.")]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Failure(Shape):
+    error: str
+    """A sentence that names the cause."""
+
+
+class Segment(Shape):
+    query: Span
+    original: Span
+    speed: float | None
+    """Seconds of the original for each second of the query; negative for reverse play."""
+
+
+class Evidence(Shape):
+    original: str
+    method: str
+    score: float
+    """From 0 to 1; higher is surer."""
+    raw: float
+    relation: Relation | None
+    mirrored: bool
+    region: Polygon | None
+    """The corners of the copied part, in the query's upright pixels."""
+    original_region: Polygon | None
+    """The same corners in the original, as shares of its width and height."""
+    changes: list[Polygon]
+    segments: list[Segment]
+    coverage: dict[str, float] | None
+    pages: tuple[int, int] | None
+    evidence: dict[str, float]
+
+
+class Match(Evidence):
+    original_id: str
+    original_digest: str | None
+    label: str | None
+
+
+class Answer(Shape):
+    query: str
+    kind: Kind | None
+    error: str | None
+    matches: list[Match]
+    """Best first, one for each original."""
+    partial: bool
+    warnings: list[str]
+    size: tuple[int, int] | None
+    duration: float | None
+    digest: str | None
+    """The query's SHA-256."""
+    review: str | None
+    """The id of the flagged upload, if it was kept for review."""
+
+
+class Original(Shape):
+    id: str
+    """The name's UTF-8 in URL-safe base64, without padding."""
+    name: str
+    kind: Kind
+    label: str | None
+    added: Moment
+    size: tuple[int, int] | None
+    duration: float | None
+    digest: str | None
+    partial: bool
+    warnings: list[str]
+
+
+class OriginalInFull(Original):
+    has_file: bool
+    """If not, its pictures come from the stored thumbnails."""
+    methods: list[str]
+
+
+class Registered(Original):
+    status: Literal["added", "updated", "unchanged"]
+
+
+class Originals(Shape):
+    originals: list[Original]
+    next: Next
+
+
+class Job(Shape):
+    id: str
+    action: Literal["find", "find-sealed", "register", "group"]
+    status: Literal["queued", "running", "done", "failed"]
+    progress: float | None
+    """The share of the current reading that is done, if that is known."""
+    created: Moment
+    finished: Moment | None
+    result: dict[str, Any] | None
+    """What the request would have answered without `job`."""
+    error: str | None
+
+
+class JudgedMatch(Match):
+    verdict: Verdict | None
+
+
+class Flag(Answer):
+    id: str
+    status: Status
+    flagged: Moment
+    decided: Moment | None
+    matches: list[JudgedMatch]  # type: ignore[assignment]
+
+
+class Flags(Shape):
+    uploads: list[Flag]
+    total: int
+    next: Next
+
+
+class Member(Original):
+    bytes: int
+    reason: str
+    """Why it is the best copy, or how it falls short of that one."""
+    keep: str | None
+    """Why it should not be deleted, if there is a reason."""
+
+
+class LesserCopy(Member):
+    verdict: Verdict | None
+
+
+class Group(Shape):
+    id: str
+    status: Status
+    best: Member
+    copies: list[LesserCopy]
+    saving: int
+    """Bytes that the spare copies took at the scan."""
+
+
+class Groups(Shape):
+    groups: list[Group]
+    total: int
+    next: Next
+
+
+class Token(Shape):
+    id: str
+    name: str
+    rights: Rights
+    created: Moment
+
+
+class NewToken(Token):
+    token: str
+    """Shown this once."""
+
+
+class Tokens(Shape):
+    tokens: list[Token]
+
+
+class Info(Shape):
+    version: str
+    rights: Rights
+    """The caller's."""
+    needs_token: bool
+    images: int
+    videos: int
+    methods: dict[str, int]
+    """How many originals each method can find."""
+    method: str
+    """The one that answers a query which names none."""
+    to_review: int
+    limits: dict[str, float]

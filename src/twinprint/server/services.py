@@ -1,0 +1,103 @@
+"""The parts of a server, put together, and the threads that keep them going."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import IO, Any
+
+from twinprint.catalogue import Catalogue
+from twinprint.errors import MediaError, TwinprintError
+from twinprint.media import Progress
+from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
+from twinprint.server import tasks
+from twinprint.server.access import Access
+from twinprint.server.finding import Finder
+from twinprint.server.groups import Groups
+from twinprint.server.jobs import Jobs
+from twinprint.server.originals import Originals
+from twinprint.server.review import Review
+from twinprint.server.settings import Settings
+from twinprint.server.state import Leases, Record, leases, open_state
+
+_SWEEP_INTERVAL = 600.0
+
+_log = logging.getLogger("twinprint.server")
+
+
+class Services:
+    """Takes over `catalogue`, creates it if need be, and closes it in `close`."""
+
+    def __init__(self, catalogue: Catalogue, settings: Settings) -> None:
+        catalogue.store.create()
+        catalogue.store.holdings()  # A damaged or newer catalogue is refused before any request.
+        self.catalogue, self.settings = catalogue, settings
+        self.method = settings.methods[0] if settings.methods else DEFAULT_METHOD
+        self._state = open_state(catalogue.store)
+        self._leases = Leases(self._state)
+        self.access = Access(self._state, settings.token)
+        self.originals = Originals(catalogue, self._state, self._leases)
+        self.review = Review(catalogue.store, self._state, self._leases)
+        self.groups = Groups(catalogue, self.originals, self._state, self._leases)
+        self.finder = Finder(catalogue, self.review, settings.recipients)
+        self.jobs = Jobs(self._state, self._leases, settings.limits, self._perform_job)
+        self._closing = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def start(self) -> None:
+        pool = self.catalogue.pool
+        for _ in range(pool.jobs):
+            pool.submit(tasks.warm_up, self.catalogue.handle, self.method)
+        self._begin(self._repeat, self._leases.renew, leases.TERM / 4)
+        self._begin(self._repeat, self.sweep, _SWEEP_INTERVAL)
+        # Jobs leave half of the workers to clients that are waiting.
+        for _ in range(max(1, pool.jobs // 2)):
+            self._begin(self.jobs.work)
+
+    def close(self) -> None:
+        self._closing.set()
+        self.jobs.stop()
+        self.catalogue.close()
+        for thread in self._threads:
+            thread.join()
+        self._state.close()
+
+    def sweep(self) -> None:
+        """Erase what has expired."""
+        for part in (self.access, self.jobs, self.review, self.originals):
+            part.sweep()
+
+    def methods_for_originals(self) -> list[str]:
+        """By default, every kind of query that the catalogue answers will find a new original."""
+        in_use = (name for name in self.catalogue.store.holdings() if name in METHOD_NAMES)
+        return list(dict.fromkeys(self.settings.methods or (DEFAULT_METHOD, *in_use)))
+
+    def perform(self, order: Record, file: IO[bytes] | None, progress: Progress) -> Record:
+        """Carry out an "action" with its "options", now or as a job. Only a scan has no file."""
+        if file is None:
+            return self.groups.scan(progress)
+        options = order["options"]
+        if order["action"] == "register":
+            options = options | {"methods": options["methods"] or self.methods_for_originals()}
+            return self.originals.register(file, lambda _, *figures: progress(*figures), **options)
+        search = self.finder.sealed if order["action"] == "find-sealed" else self.finder.media
+        return search(file, progress, **options)
+
+    def _perform_job(self, order: Record, file: IO[bytes] | None, progress: Progress) -> Record:
+        answer = self.perform(order, file, progress)
+        if answer.get("error"):
+            raise MediaError(answer["error"])
+        return answer
+
+    def _begin(self, work: Callable[..., None], *arguments: Any) -> None:
+        self._threads.append(threading.Thread(target=work, args=arguments, daemon=True))
+        self._threads[-1].start()
+
+    def _repeat(self, chore: Callable[[], None], interval: float) -> None:
+        while True:
+            try:
+                chore()
+            except TwinprintError as error:
+                if not self._closing.is_set():
+                    _log.error("%s", error)
+            if self._closing.wait(interval):
+                return

@@ -1,0 +1,13 @@
+"""What the server keeps beside the catalogue: tokens, logins, jobs, verdicts and uploads."""
+
+from twinprint.server.state.base import Record, State
+from twinprint.server.state.folder import FolderState
+from twinprint.server.state.leases import Leases
+from twinprint.store import Store
+
+__all__ = ["Leases", "Record", "State", "open_state"]
+
+
+def open_state(store: Store) -> State:
+    """The state that every server of this store shares. It is created if need be."""
+    return FolderState(store.folder / "server")

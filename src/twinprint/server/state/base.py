@@ -1,0 +1,70 @@
+"""What the server needs of its storage. tests/server/test_state.py holds each kind to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+FORMAT = 1
+"""Of the records' fields. Every later release must read what this one writes."""
+
+Record = dict[str, Any]
+"""Any JSON object. It can be looked up by its "status", if it has one."""
+
+_PAGE = 200
+
+
+class State(ABC):
+    """Records in named collections, and files. Threads and processes may share one.
+
+    Each call is one transaction, and raises `CatalogueError` if the storage fails. Keys are ASCII;
+    those of files are made by the server, of letters, digits and dashes.
+    """
+
+    @abstractmethod
+    def get(self, collection: str, key: str) -> Record | None: ...
+
+    @abstractmethod
+    def change(
+        self, collection: str, key: str, edit: Callable[[Record | None], Record | None]
+    ) -> Record | None:
+        """Replace a record by what `edit` makes of it, and return that. None is no record."""
+
+    @abstractmethod
+    def page(
+        self, collection: str, *, status: str | None = None, after: int = 0, limit: int
+    ) -> list[tuple[int, Record]]:
+        """Records in the order of their creation, each with the `after` that follows it."""
+
+    @abstractmethod
+    def count(self, collection: str, status: str) -> int: ...
+
+    @abstractmethod
+    def keep_file(self, key: str, content: IO[bytes]) -> None:
+        """Store `content` from its start, wholly or not at all."""
+
+    @abstractmethod
+    def file(self, key: str) -> Path | None:
+        """Where this process and its workers can read the file."""
+
+    @abstractmethod
+    def drop_file(self, key: str) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def put(self, collection: str, key: str, record: Record) -> None:
+        self.change(collection, key, lambda _: record)
+
+    def amend(self, collection: str, key: str, **fields: Any) -> Record | None:
+        """Set fields of a record, if it is still there."""
+        return self.change(collection, key, lambda record: record and record | fields)
+
+    def delete(self, collection: str, key: str) -> None:
+        self.change(collection, key, lambda _: None)
+
+    def each(self, collection: str, status: str | None = None) -> Iterator[Record]:
+        after = 0
+        while page := self.page(collection, status=status, after=after, limit=_PAGE):
+            yield from (record for _, record in page)
+            after = page[-1][0]

@@ -1,0 +1,27 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.server.site import serving
+from twinprint.workers import Pool
+
+
+@pytest.fixture(scope="session")
+def pool():
+    with Pool(1) as pool:
+        yield pool
+
+
+@pytest.fixture
+def serve(tmp_path, pool, monkeypatch):
+    """Starts a server with other settings. All of a test's servers share one catalogue."""
+    monkeypatch.setenv("TWINPRINT_CACHE", str(tmp_path / "cache"))
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(
+            serving(tmp_path / "catalogue", pool, **settings)
+        )
+
+
+@pytest.fixture
+def site(serve):
+    return serve()

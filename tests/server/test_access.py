@@ -1,0 +1,106 @@
+import re
+
+import pytest
+
+from tests.samples import jpeg
+from tests.server.site import TOKEN, Client, at, ok, refused
+from twinprint.server import access, schemas
+
+
+def routes(site):
+    for path, methods in ok(site.get("/openapi.json"))["paths"].items():
+        for method in methods:
+            yield method.upper(), re.sub(r"{\w+}", "x", path.replace("{holder}", "originals"))
+
+
+def logged_in(site, token=TOKEN):
+    browser = Client(site.url, None)
+    assert browser.get("/login", params={"token": token}).status_code == 303
+    return browser
+
+
+@pytest.mark.parametrize("token", [None, "wrong", TOKEN[:-1]])
+def test_nothing_but_the_health_check_answers_without_credentials(site, token):
+    unlisted = "/", "/docs", "/openapi.json", "/page/main.js", "/login", "/health/", "/nowhere"
+    attempts = [*routes(site), *(("GET", path) for path in unlisted)]
+    attempts += [("POST", "/login"), ("POST", "/logout"), ("OPTIONS", "/v1/find")]
+    stranger = Client(site.url, token)
+    assert len(attempts) > 35
+    answered = [each for each in attempts if stranger.request(*each).status_code != 401]
+    assert answered == [("GET", "/health")]
+    assert ok(stranger.get("/health")) == {"status": "ok"}
+
+
+def test_a_read_token_changes_nothing(site):
+    reader = site.as_("read")
+    changing = [(method, path) for method, path in routes(site) if method != "GET"]
+    assert {each for each in changing if reader.request(*each).status_code != 403} == {
+        ("POST", "/v1/find"),
+        ("POST", "/v1/find/hash"),
+        ("POST", "/v1/find/sealed"),
+        ("POST", "/v1/preview/picture"),
+        ("POST", "/v1/preview/frames"),
+        ("DELETE", "/v1/jobs/x"),
+    }
+    assert "write rights" in refused(reader.upload("/v1/find", jpeg(1), review=True), 403)
+    assert reader.found(jpeg(1)) == []
+
+
+def test_a_write_token_cannot_make_others(site):
+    writer = site.as_("write")
+    writer.register("one", jpeg(1))
+    assert writer.post("/v1/tokens", json={"name": "x", "rights": "write"}).status_code == 403
+    assert writer.get("/v1/tokens").status_code == 403
+
+
+def test_a_token_is_stored_as_a_hash_and_its_logins_end_with_it(site, serve):
+    token = schemas.NewToken(**site.token("read"))
+    browser, elsewhere = logged_in(site, token.token), Client(serve().url, token.token)
+    assert schemas.Info(**ok(browser.get("/v1/info"))).rights == "read"
+    assert elsewhere.get("/v1/info").status_code == 200
+    assert [each.id for each in schemas.Tokens(**ok(site.get("/v1/tokens"))).tokens] == [token.id]
+    stored = b"".join(path.read_bytes() for path in site.folder.glob("server/state*"))
+    secrets = token.id, token.token, TOKEN, *browser.cookies.values()
+    assert [secret.encode() in stored for secret in secrets] == [True, False, False, False]
+    ok(site.delete(f"/v1/tokens/{token.id}"), 204)
+    assert [each.get("/v1/info").status_code for each in (browser, elsewhere)] == [401, 401]
+
+
+def test_a_login_ends_with_a_logout_a_new_token_or_time(site, serve, monkeypatch):
+    def status(server, cookie):
+        name = f"twinprint-{server.base_url.port}"
+        return Client(server.url, None).get("/", headers={"Cookie": f"{name}={cookie}"}).status_code
+
+    browser = logged_in(site)
+    [cookie] = browser.cookies.values()
+    assert [status(serve(), cookie), status(serve(token="another"), cookie)] == [200, 401]
+    ok(browser.post("/logout"), 204)
+    assert status(site, cookie) == 401
+    monkeypatch.setattr(access, "LOGIN_SECONDS", -1)
+    assert logged_in(site).get("/").status_code == 401
+
+
+ELSEWHERE = [
+    {"Sec-Fetch-Site": "cross-site"},
+    {"Sec-Fetch-Site": "same-site"},
+    {"Origin": "http://127.0.0.1:1"},
+    {"Origin": "null"},
+    {"Referer": "http://other.example/"},
+]
+
+
+def test_another_sites_requests_cannot_use_the_login(site):
+    site.register("one", jpeg(1))
+    browser = logged_in(site)
+    for headers in ELSEWHERE:
+        assert browser.delete(at("one"), headers=headers).status_code == 401
+        assert browser.get(f"{at('one')}/picture", headers=headers).status_code == 401
+    ok(browser.delete(at("one"), headers={"Origin": site.url}), 204)
+
+
+def test_with_no_token_other_sites_and_other_names_are_still_refused(serve):
+    visitor = Client(serve(token=None).url, None)
+    for headers in [*ELSEWHERE, {"Host": "other.example"}, {"Host": "127.0.0.1.other.example:80"}]:
+        assert visitor.get("/v1/info", headers=headers).status_code == 403
+    for host in ("localhost:80", "[::1]:80", "127.0.0.1"):
+        assert visitor.get("/v1/info", headers={"Host": host}).status_code == 200

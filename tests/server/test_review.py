@@ -1,0 +1,77 @@
+import pytest
+
+from tests.commands import run
+from tests.samples import copy_of, jpeg
+from tests.server.site import ok, refused
+from twinprint.server import review, schemas
+
+
+@pytest.fixture
+def flag(site):
+    site.register("one", jpeg(1))
+    return site.find(copy_of(1), review=True)
+
+
+def judge(site, flag, verdict):
+    path = f"/v1/review/{flag['review']}/matches/{flag['matches'][0]['original_id']}"
+    return site.put(path, json={"verdict": verdict})
+
+
+def waiting(site):
+    return schemas.Flags(**ok(site.get("/v1/review"))).uploads
+
+
+def test_only_an_upload_that_matches_is_kept_and_only_once(site, flag):
+    assert site.find(jpeg(2), review=True)["review"] is None
+    site.find(copy_of(1), review=True)
+    assert [each.id for each in waiting(site)] == [flag["review"]]
+    assert site.kept_files() == ["flag", "original"]
+    ok(site.delete(f"/v1/review/{flag['review']}"), 204)
+    assert (waiting(site), site.kept_files()) == ([], ["original"])
+
+
+def test_not_a_copy_binds_the_command_line_until_it_is_withdrawn(site, flag, tmp_path):
+    (query := tmp_path / "query.jpg").write_bytes(copy_of(1))
+    assert ok(judge(site, flag, "not-copy"))["status"] == "decided"
+    run("find", "--catalogue", site.folder, query, status=1)
+    assert ok(judge(site, flag, None))["status"] == "waiting"
+    assert site.found(copy_of(1)) == ["one"]
+
+
+def test_a_confirmed_upload_comes_back_only_for_a_new_match(serve, site, flag):
+    ok(judge(site, flag, "copy"))
+    later = serve()
+    later.find(copy_of(1), review=True)
+    assert waiting(later) == []
+    later.register("two", jpeg(1, 80))
+    later.find(copy_of(1), review=True)
+    assert {m.original: m.verdict for m in waiting(later)[0].matches} == {
+        "one": "copy",
+        "two": None,
+    }
+
+
+def test_a_decided_upload_is_erased_in_time_and_its_verdict_stays(site, flag, monkeypatch):
+    monkeypatch.setattr(review, "_SECOND_THOUGHTS", -1)
+    site.services.sweep()
+    assert site.kept_files() == ["flag", "original"]
+    ok(judge(site, flag, "copy"))
+    site.services.sweep()
+    assert site.kept_files() == ["original"]
+    assert ok(site.get(f"/v1/review/{flag['review']}"))["matches"][0]["verdict"] == "copy"
+
+
+def test_equal_bytes_cannot_be_called_no_copy(site, flag):
+    assert "equal bytes" in refused(judge(site, site.find(jpeg(1), review=True), "not-copy"), 422)
+    assert len(waiting(site)) == 2
+
+
+def test_the_queue_is_paged_oldest_first(site, flag):
+    later = site.find(jpeg(1, 70), review=True)
+    first = ok(site.get("/v1/review", params={"limit": 1}))
+    second = ok(site.get("/v1/review", params={"limit": 1, "after": first["next"]}))
+    assert [page["uploads"][0]["id"] for page in (first, second)] == [
+        flag["review"],
+        later["review"],
+    ]
+    assert (second["total"], second["next"]) == (2, None)

@@ -14,19 +14,19 @@ from numpy.random import Generator
 
 from training.material import MODELS, Photos, as_original, as_query, random_copy, true_transform
 from twinprint.features.keypoints import MIRROR, Floats
-from twinprint.methods.align.codebook import CELLS, DIMENSIONS, Codebook
+from twinprint.methods.align.codebook import CENTRES, DIMENSIONS, SPLITS, Codebook
 from twinprint.methods.align.keys import keypoints_at, original_keypoints
 from twinprint.search import geometry
 
 
-def twins(photos: Photos, number: int, rng: Generator) -> tuple[Floats, Floats]:
-    """A photo's histograms, and how those that survive a random edit are changed by it."""
+def twins(photos: Photos, number: int, rng: Generator) -> tuple[Floats, Floats, Floats]:
+    """The histograms of a photo and of a random edit, and how those that survive are changed."""
     pixels = photos[number]
     copy = random_copy(pixels, rng, photos)
     original, query = as_original(pixels), as_query(copy.pixels)
     before, after = original_keypoints(original.grey), keypoints_at(query.grey, 110_000, 420)
     if not len(before.xy) or not len(after.xy):
-        return before.histograms, before.histograms[:0]
+        return before.histograms, after.histograms, before.histograms[:0]
     transform = true_transform(pixels, copy, original, query)
     linear = geometry.linear_part(transform, np.divide(original.size, 2))
     scale = before.scale[:, None] * abs(np.linalg.det(linear)) ** 0.5
@@ -38,14 +38,20 @@ def twins(photos: Photos, number: int, rng: Generator) -> tuple[Floats, Floats]:
         & (np.cos(np.arctan2(facing[:, 1:], facing[:, :1]) - after.angle) > 0.9)
     )
     seen = after.histograms[:, MIRROR] if np.linalg.det(linear) < 0 else after.histograms
-    return before.histograms, before.histograms[first] - seen[second]
+    return before.histograms, after.histograms, before.histograms[first] - seen[second]
+
+
+def halvings(centre: Floats, members: Floats) -> Floats:
+    """The directions, square to a centre, in which the descriptors around it differ most."""
+    across = members - np.outer(members @ centre, centre)
+    return np.linalg.eigh(across.T @ across)[1].T[::-1][:SPLITS]
 
 
 def main(folder: Path) -> None:
     photos, rng = Photos(folder), np.random.default_rng(1)
     pairs = [twins(photos, number, rng) for number in range(len(photos))]
-    histograms, changes = (np.concatenate(arrays) for arrays in zip(*pairs, strict=True))
-    histograms, changes = (np.concatenate([a, a[:, MIRROR]]) for a in (histograms, changes))
+    joined = (np.concatenate(arrays) for arrays in zip(*pairs, strict=True))
+    histograms, edited, changes = (np.concatenate([a, a[:, MIRROR]]) for a in joined)
     spread, axes = np.linalg.eigh(np.cov(changes.T))
     whitening = axes / np.sqrt(spread + 0.3 * spread.mean())
     _, axes = np.linalg.eigh(np.cov((histograms @ whitening).T))
@@ -53,10 +59,19 @@ def main(folder: Path) -> None:
     rotation, _ = np.linalg.qr(rng.standard_normal((DIMENSIONS, DIMENSIONS)))
     projection = (whitening @ axes[:, -DIMENSIONS:] @ rotation).astype(np.float32)
     mean = histograms.mean(0)
-    clusters = faiss.Kmeans(DIMENSIONS, CELLS, niter=12, spherical=True, seed=1)
-    clusters.train(Codebook(mean, projection, projection[:0]).describe(histograms))
-    centres = clusters.centroids.astype(np.float16)
-    np.savez(MODELS / "codebook.npz", mean=mean, projection=projection, centres=centres)
+    clusters = faiss.Kmeans(DIMENSIONS, CENTRES, niter=12, spherical=True, seed=1)
+    describe = Codebook(mean, projection, projection[:0], np.zeros(0, np.int8)).describe
+    clusters.train(describe(histograms))
+    descriptors = describe(np.concatenate([histograms, edited]))
+    _, nearest = clusters.assign(descriptors)
+    axes = [halvings(c, descriptors[nearest == n]) for n, c in enumerate(clusters.centroids)]
+    np.savez(
+        MODELS / "codebook.npz",
+        mean=mean,
+        projection=projection,
+        centres=np.ascontiguousarray(clusters.centroids.T, np.float16),
+        axes=np.rint(127 * np.array(axes)).astype(np.int8),
+    )
     print(f"{len(histograms) // 2} keypoints, of which {len(changes) // 2} survived an edit")
 
 

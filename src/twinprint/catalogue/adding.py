@@ -7,8 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from twinprint.catalogue.fingerprinting import Order, Prepared, prepare, stamp
-from twinprint.catalogue.handle import Handle, Traits
+from twinprint.catalogue.distant import facts_of
+from twinprint.catalogue.fingerprinting import Order, Prepared, prepare
+from twinprint.catalogue.handle import Handle, Traits, seal_index
 from twinprint.catalogue.index import NewKeys
 from twinprint.catalogue.results import Addition, FileProgress, Status
 from twinprint.catalogue.sources import Item, outcome
@@ -45,11 +46,13 @@ class Adding:
             if changed:
                 keys.save()
                 self.store.flush()
+        for method in keys.bulky():
+            self.pool.call(seal_index, self.handle, method)
 
     def _begin(self, item: Item) -> Future[_Step] | _Step:
         if item.error:
             return item.error
-        name = self.name or item.path
+        name = self.name or item.path or item.url
         if not name:
             raise UsageError(f"An original given as {item.name} needs a name.")
         methods = [method.name for method in self.methods]
@@ -68,9 +71,10 @@ class Adding:
         if not wanted or any(held.get(method.name) != method.version for method in wanted):
             return False
         try:
-            return bool(item.path) and replace(known, path=item.path, **stamp(item.source)) == known
+            facts = facts_of(item.source, item.path)
         except MediaError:
             return False
+        return bool(facts) and replace(known, path=item.path, **facts) == known
 
     def _keep(self, known: Original) -> Addition:
         relabelled = self.label not in (None, known.label)

@@ -2,18 +2,26 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from twinprint.catalogue import segments
+from twinprint.catalogue.segments import Segments
 from twinprint.errors import FormatError
-from twinprint.methods.base import Method
+from twinprint.search.segment import Segment
 from twinprint.store import Store
-from twinprint.store.index_files import IndexFiles, Keys, join
+from twinprint.store.index_files import IndexFiles, Keys, flatten
 from twinprint.store.records import Revision
+from twinprint.store.segment_files import SegmentFiles
 from twinprint.workers import alive, report
+
+if TYPE_CHECKING:
+    from twinprint.methods.base import Method
 
 _CHUNK = 128
 """Fingerprints whose keys are derived and saved together."""
@@ -28,13 +36,19 @@ _MOST_REMOVED = 0.05
 
 
 class CatalogueIndex:
-    """Loaded when first asked for. It belongs to one thread."""
+    """Opened when first asked for. It belongs to one thread."""
 
-    def __init__(self, store: Store, method: Method[Any]) -> None:
+    def __init__(self, store: Store, method: "Method[Any]") -> None:
         self._store, self._method = store, method
         self._files = IndexFiles(store.folder, method.name, method.keys_version)
+        self._segment_files = SegmentFiles(store.folder, method.name, method.keys_version, alive)
+        self._cells = method.cells
         self._index: Any = None
-        self._ids: set[int] = set()
+        self._segments: dict[str, Segment] = {}
+        self._stamps: list[tuple[float, int]] | None = []
+        self._listed: set[str] = set()
+        self._sealing = False
+        self._loaded: set[int] = set()
         self._read: set[str] = set()
         self._seen = Revision(0, 0)
         self.damaged: set[int] = set()
@@ -43,20 +57,14 @@ class CatalogueIndex:
     def current(self) -> Any:
         """The method's index, with every fingerprint that has been committed."""
         now = self._store.revision(self._method.name)
-        removed = now.removals - self._seen.removals
-        if self._index is None or removed > _MOST_REMOVED * len(self._ids):
+        if self._is_outdated(now) or not self._catch_up(now):
             self._index = None
-            self._ids.clear()
-            index = self._method.new_index()
-            self._fill(index, self.reconcile())
+            self._loaded.clear()
+            index, loose = self._method.new_index(), self.reconcile()
+            for segment in self._segments.values():
+                index.attach(segment)
+            self._fill(index, loose)
             self._index, self._seen = index, now
-        elif now.last_serial > self._seen.last_serial:
-            new = self._store.fingerprint_ids(self._method.name, after=self._seen.last_serial)
-            self.damaged.difference_update(new)
-            lacking = set(new) - self._ids
-            keys = self._derive(lacking) if len(lacking) <= _FEW else self._gather(lacking)
-            self._fill(self._index, keys)
-            self._seen = Revision(now.last_serial, self._seen.removals)
         return self._index
 
     def fetch(self, id_: int) -> bytes | None:
@@ -68,30 +76,96 @@ class CatalogueIndex:
             return None
         return fingerprint.data if fingerprint else None
 
-    def reconcile(self) -> dict[int, Keys]:
-        """Every fingerprint's keys. Files that are lost, damaged or mostly stale are replaced."""
+    def reconcile(self, *, distrust: bool = False) -> dict[int, Keys]:
+        """The keys that are in no segment. Lost, damaged and mostly stale files are replaced.
+
+        With `distrust`, even segments that nothing has touched are read whole.
+        """
         self.damaged.clear()
         self._files.sweep()
-        # In this order, a file that is written meanwhile is never taken for stale.
-        names = self._files.names()
-        live = set(self._store.fingerprint_ids(self._method.name))
+        self._segment_files.sweep()
+        while True:
+            with self._segment_files.turn() if self._cells else nullcontext():
+                # In this order, a file that is written meanwhile is never taken for stale.
+                names = self._files.names()
+                lacking = self._open_segments(names, distrust)
+                found = self._load(names, lacking)
+            rest = self._gather(lacking - found.keys())
+            if rest is not None:
+                return found | rest
+            distrust = False
+
+    def seal(self) -> None:
+        if self._cells:
+            with self._segment_files.turn():
+                self._open_segments(self._files.names(), distrust=False)
+
+    def _is_outdated(self, now: Revision) -> bool:
+        # A mapped index is quick to open, and counts on knowing every key's true rivals.
+        tolerated = 0 if self._cells else _MOST_REMOVED * len(self._loaded)
+        return (
+            self._index is None
+            or not 0 <= now.removals - self._seen.removals <= tolerated
+            or self._segment_files.stamps(self._segments) != self._stamps
+        )
+
+    def _catch_up(self, now: Revision) -> bool:
+        """Load the keys of new fingerprints. False if the index had better be opened again."""
+        if now.last_serial <= self._seen.last_serial:
+            return True
+        if self._has_outgrown_segments():
+            return False
+        new = self._store.fingerprint_ids(self._method.name, after=self._seen.last_serial)
+        self.damaged.difference_update(new)
+        lacking = set(new) - self._loaded
+        for segment in self._segments.values():
+            held = segment.ids if segment.live is None else segment.ids[segment.live]
+            lacking.difference_update(held[np.isin(held, new)].tolist())
+        keys = self._derive(lacking) if len(lacking) <= _FEW else self._gather(lacking)
+        if keys is None:
+            return False
+        self._fill(self._index, keys)
+        self._seen = Revision(now.last_serial, self._seen.removals)
+        return True
+
+    def _has_outgrown_segments(self, slack: int = 1) -> bool:
+        """Whether there are keys to seal, or another process has sealed some."""
+        return self._sealing and (
+            self._files.size(self._files.names()) >= slack * segments.MOST_LOOSE
+            or not set(self._segment_files.names()) <= self._listed
+        )
+
+    def _open_segments(self, loose: list[str], distrust: bool) -> set[int]:
+        """Gives the ids of the fingerprints that they lack."""
+        live = self._store.fingerprint_ids(self._method.name)
+        if not self._cells:
+            return set(live)
+        sealed = Segments(self._segment_files, np.sort(np.array(live, np.int64)), distrust=distrust)
+        # Files that cannot be sealed, or cannot be deleted afterwards, are loaded for good.
+        self._sealing = sealed.tidy(self._files, loose, self._cells)
+        self._sealing &= self._files.size(loose) < segments.MOST_LOOSE
+        self._segments, self._listed = sealed.held, set(self._segment_files.names())
+        self._stamps = self._segment_files.stamps(sealed.held)
+        return set(sealed.lacking.tolist())
+
+    def _load(self, names: list[str], ids: set[int]) -> dict[int, Keys]:
         found: dict[int, Keys] = {}
         for name in names:
             alive()
             held = self._files.read(name)
-            wanted = {id_: held[id_] for id_ in held.keys() & live}
+            wanted = {id_: held[id_] for id_ in held.keys() & ids}
             found |= wanted
             if 2 * len(wanted) <= len(held):
                 self._files.delete(name)
                 self._files.add(wanted)
         self._read = set(names)
-        return found | self._gather(live - found.keys())
+        return found
 
-    def _gather(self, ids: set[int]) -> dict[int, Keys]:
+    def _gather(self, ids: set[int]) -> dict[int, Keys] | None:
         """Take keys from files not yet read, and derive and save the rest.
 
         Workers that lack the same keys share the work without a word: each takes the chunks in an
-        order of its own, and reads what the others have saved.
+        order of its own, and reads what the others have saved. None if it is time to seal that.
         """
         order = sorted(ids)
         chunks = [order[start : start + _CHUNK] for start in range(0, len(order), _CHUNK)]
@@ -101,13 +175,15 @@ class CatalogueIndex:
             report(done, len(chunks))
             if all(id_ in found for id_ in chunk):
                 continue
+            if self._has_outgrown_segments(slack=4):
+                return None
             for name in set(self._files.names()) - self._read:
                 found.update(item for item in self._files.read(name).items() if item[0] in ids)
                 self._read.add(name)
             derived = self._derive(id_ for id_ in chunk if id_ not in found)
             self._files.add(derived)
             found |= derived
-        return found
+        return None if chunks and self._has_outgrown_segments() else found
 
     def _derive(self, ids: Iterable[int]) -> dict[int, Keys]:
         derived = {}
@@ -129,10 +205,9 @@ class CatalogueIndex:
             size += batch[id_].nbytes
             if size >= _BATCH or not keys:
                 alive()
-                table, rows = join(batch)
-                index.add(np.repeat(table["id"], table["count"]), rows)
+                index.add(*flatten(batch))
                 batch, size = {}, 0
-        self._ids.update(order)
+        self._loaded.update(order)
 
 
 class NewKeys:
@@ -142,11 +217,17 @@ class NewKeys:
         self._catalogue = catalogue
         self._unsaved: dict[tuple[str, int], dict[int, Keys]] = {}
         self._last_save = time.monotonic()
+        self._bytes: Counter[str] = Counter()
 
     def take(self, method: str, keys_version: int, id_: int, keys: Keys) -> None:
         self._unsaved.setdefault((method, keys_version), {})[id_] = keys
+        self._bytes[method] += keys.nbytes
         if time.monotonic() - self._last_save >= _SAVE_INTERVAL:
             self.save()
+
+    def bulky(self) -> list[str]:
+        """The methods with so many new keys that the next search should not have to seal them."""
+        return [method for method, size in self._bytes.items() if size >= segments.MOST_LOOSE]
 
     def save(self) -> None:
         while self._unsaved:

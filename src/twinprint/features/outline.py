@@ -20,6 +20,11 @@ TURNS = np.array(
     np.float64,
 )
 """The eight quarter turns and mirrorings, as transforms of the unit square."""
+_TURNED = np.repeat([_DOWN * _SIDE + _ACROSS, _ACROSS * _SIDE + _DOWN], 4, axis=0)
+# Mirroring negates the odd frequencies.
+_SIGNS = np.where(
+    (_TURNED // _SIDE * (np.arange(8)[:, None] // 2) + _TURNED * np.arange(8)[:, None]) % 2, -1, 1
+).astype(np.float32)
 
 
 def _spectrum(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -34,9 +39,6 @@ def outline(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.packbits(_spectrum(grey)[_DOWN, _ACROSS] > 0)
 
 
-def turned_outlines(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Shape (8, 16): row `i` is the hash of the original that `TURNS[i]` would turn into `grey`."""
-    spectrum, odd = _spectrum(grey), (-1.0) ** np.arange(_SIDE)
-    flipped = [spectrum * np.outer(odd**y, odd**x) for y in (0, 1) for x in (0, 1)]
-    signs = [s[_DOWN, _ACROSS] for s in flipped] + [s[_ACROSS, _DOWN] for s in flipped]
-    return np.packbits(np.array(signs) > 0, axis=1)
+def turned_spectra(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Shape (8, BITS): the signs of row `i` hash the original that `TURNS[i]` turns into `grey`."""
+    return _spectrum(grey).take(_TURNED) * _SIGNS

@@ -8,10 +8,10 @@ import hashlib
 import io
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from twinprint import files
 
 Keys = NDArray[Any]
 
-_NAME = re.compile(r"(?P<version>\d+)-[0-9a-f]{64}\.keys")
+_NAME = re.compile(r"(?P<version>\d+)-[0-9a-f]{64}\.(?P<suffix>\w+)")
 _TABLE = np.dtype([("id", "<i8"), ("count", "<i8")])
 _MERGED = 8
 """So many files of one order of size become one, which keeps their number low."""
@@ -28,7 +28,7 @@ _SETTLED = 4 << 20
 """A file of this many bytes is merged no further."""
 
 
-def join(keys: Mapping[int, Keys]) -> tuple[NDArray[Any], Keys]:
+def _join(keys: Mapping[int, Keys]) -> tuple[NDArray[Any], Keys]:
     """The table of ids and counts, and all the keys in one array."""
     table = np.array([(id_, len(rows)) for id_, rows in keys.items()], _TABLE)
     # NumPy's own concatenation compares structured types field by field, for every array.
@@ -36,8 +36,16 @@ def join(keys: Mapping[int, Keys]) -> tuple[NDArray[Any], Keys]:
     return table, np.frombuffer(data, next(iter(keys.values())).dtype)
 
 
-class IndexFiles:
-    """One method's files. Writing and deleting are skipped on a full or read-only disk."""
+def flatten(keys: Mapping[int, Keys]) -> tuple[NDArray[np.int64], Keys]:
+    """All the keys in one array, in order of id, and the id of each."""
+    table, rows = _join(dict(sorted(keys.items())))
+    return np.repeat(table["id"], table["count"]), rows
+
+
+class Derived:
+    """One method's files of one kind. Deleting is skipped on a read-only disk."""
+
+    suffix: ClassVar[str]
 
     def __init__(self, catalogue: Path, method: str, keys_version: int) -> None:
         self._folder = catalogue / "index" / method
@@ -45,6 +53,45 @@ class IndexFiles:
 
     def names(self) -> list[str]:
         return [name[0] for name in self._list() if int(name["version"]) == self._version]
+
+    def size(self, names: Iterable[str]) -> int:
+        """The bytes of those files that are still there."""
+        total = 0
+        for name in names:
+            with suppress(OSError):
+                total += (self._folder / name).stat().st_size
+        return total
+
+    def delete(self, name: str) -> None:
+        with suppress(OSError):
+            (self._folder / name).unlink()
+
+    def sweep(self) -> None:
+        """Delete what earlier releases and killed writers left."""
+        files.remove_stale_temporaries(self._folder)
+        for name in self._list():
+            if int(name["version"]) < self._version:
+                self.delete(name[0])
+
+    def _make_folder(self) -> None:
+        for folder in (self._folder.parent, self._folder):
+            folder.mkdir(0o700, exist_ok=True)
+
+    def _name(self, digest: str) -> str:
+        return f"{self._version}-{digest}.{self.suffix}"
+
+    def _list(self) -> list[re.Match[str]]:
+        try:
+            names = [_NAME.fullmatch(path.name) for path in self._folder.iterdir()]
+        except OSError:
+            return []
+        return [name for name in names if name and name["suffix"] == self.suffix]
+
+
+class IndexFiles(Derived):
+    """Loose keys, which a search loads. Writing is skipped on a full or read-only disk."""
+
+    suffix = "keys"
 
     def read(self, name: str) -> dict[int, Keys]:
         """The keys by fingerprint id; none if the file has gone or is damaged."""
@@ -69,27 +116,15 @@ class IndexFiles:
                 for name in set(crowd) - {self._write(merged)}:
                     (self._folder / name).unlink(missing_ok=True)
 
-    def delete(self, name: str) -> None:
-        with suppress(OSError):
-            (self._folder / name).unlink()
-
-    def sweep(self) -> None:
-        """Delete what earlier releases and killed writers left."""
-        files.remove_stale_temporaries(self._folder)
-        for name in self._list():
-            if int(name["version"]) < self._version:
-                self.delete(name[0])
-
     def _write(self, keys: Mapping[int, Keys]) -> str | None:
         if not keys:
             return None
         buffer = io.BytesIO()
-        for array in join(dict(sorted(keys.items()))):
+        for array in _join(dict(sorted(keys.items()))):
             np.save(buffer, array, allow_pickle=False)
         data = buffer.getvalue()
         name = self._name_of(data)
-        for folder in (self._folder.parent, self._folder):
-            folder.mkdir(0o700, exist_ok=True)
+        self._make_folder()
         with files.write_privately(self._folder / name, overwrite=True) as file:
             file.write(data)
         return name
@@ -102,10 +137,4 @@ class IndexFiles:
         return next((names for names in by_order.values() if len(names) >= _MERGED), [])
 
     def _name_of(self, data: bytes) -> str:
-        return f"{self._version}-{hashlib.sha256(data).hexdigest()}.keys"
-
-    def _list(self) -> list[re.Match[str]]:
-        try:
-            return [name for path in self._folder.iterdir() if (name := _NAME.fullmatch(path.name))]
-        except OSError:
-            return []
+        return self._name(hashlib.sha256(data).hexdigest())

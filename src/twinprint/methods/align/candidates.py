@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import MIRROR, Keypoints
-from twinprint.features.outline import TURNS, turned_outlines
+from twinprint.features.outline import TURNS, turned_spectra
 from twinprint.methods.align.codebook import codebook
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import poses
@@ -54,7 +54,7 @@ class Candidate:
 
 def by_outline(index: AlignIndex, grey: NDArray[np.uint8], frame: Transform) -> Iterator[Candidate]:
     """Originals that look like all of `grey`, best first. `frame` puts it in the query."""
-    hits = index.near_outlines(turned_outlines(grey), _OUTLINE_BITS)
+    hits = index.near_outlines(turned_spectra(grey), _OUTLINE_BITS)
     to_query = frame @ geometry.from_unit(geometry.size_of(grey))
     for turn, bits, id_, key in zip(hits.row, hits.distance, hits.ids, hits.keys, strict=True):
         support = 1 - float(bits) / _OUTLINE_BITS

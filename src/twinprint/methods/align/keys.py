@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Keypoints, find_keypoints
 from twinprint.features.outline import outline
-from twinprint.methods.align.codebook import codebook, pack
+from twinprint.methods.align.codebook import POINT_CELLS, codebook, pack
 from twinprint.search import geometry
 from twinprint.search.pyramid import Pyramid
 
 KEY = np.dtype(
     [
-        ("cell", "<u2"),
+        ("cell", "<u4"),
         ("code", "u1", 16),
         ("picture", "<u4"),  # a still's page, or a video's frame
         ("xy", "<u2", 2),
@@ -21,8 +21,10 @@ KEY = np.dtype(
         ("angle", "u1"),
     ]
 )
-OUTLINE = 0xFFFF
-"""In place of a cell, marks the row whose code is the outline hash."""
+OUTLINE_SPLITS = 12
+OUTLINES = POINT_CELLS
+"""The first cell of the rows whose code is an outline hash. Its first bits number the cells."""
+CELLS = OUTLINES + (1 << OUTLINE_SPLITS)
 XY_STEPS, SCALE_STEPS, ANGLE_STEPS = 8, 16, 256 / (2 * np.pi)
 _SCALE_OFFSET = 4
 POINTS = 96
@@ -47,8 +49,9 @@ def original_keypoints(grey: Pyramid, count: int = POINTS) -> Keypoints:
 
 
 def outline_key(grey: Pyramid, picture: int) -> Keys:
-    key = np.zeros(1, KEY)
-    key["cell"], key["code"], key["picture"] = OUTLINE, outline(grey.pixels), picture
+    key, code = np.zeros(1, KEY), outline(grey.pixels)
+    key["cell"] = OUTLINES + (int.from_bytes(code[:2].tobytes()) >> 16 - OUTLINE_SPLITS)
+    key["code"], key["picture"] = code, picture
     return key
 
 
@@ -56,7 +59,7 @@ def point_keys(grey: Pyramid, picture: int, count: int = POINTS) -> Keys:
     points = original_keypoints(grey, count)
     descriptors = codebook().describe(points.histograms)
     keys = np.zeros(len(descriptors), KEY)
-    keys["cell"], keys["code"] = codebook().cells(descriptors)[:, 0], pack(descriptors)
+    keys["cell"], keys["code"] = codebook().cells(descriptors), pack(descriptors)
     keys["picture"] = picture
     keys["xy"] = np.rint(points.xy.clip(0) * XY_STEPS)
     keys["scale"] = np.rint((np.log2(points.scale) + _SCALE_OFFSET) * SCALE_STEPS)

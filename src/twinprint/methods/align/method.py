@@ -10,7 +10,7 @@ from twinprint.methods.align.findings import still_finding
 from twinprint.methods.align.gallery import Gallery, opened
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keyframes import reel_keys
-from twinprint.methods.align.keys import Keys
+from twinprint.methods.align.keys import CELLS, Keys
 from twinprint.methods.align.pages import Page, Pages
 from twinprint.methods.align.reel import RATE, Reel
 from twinprint.methods.align.segments import video_finding
@@ -24,7 +24,8 @@ from twinprint.records import Finding, Segment
 class Align(Method[AlignIndex]):
     name = "align"
     version = 1
-    keys_version = 1
+    keys_version = 2
+    cells = CELLS
     kinds = frozenset({"image", "video"})
     threshold = 0.9
 

@@ -1,0 +1,201 @@
+"""One lookup in the index: which cells to scan, and how near each key in them is.
+
+A probe depends only on the query and on the number of keys in the catalogue, and its hits only on
+the set of keys. So it does not matter how the keys are divided among files or machines.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.features.keypoints import Floats
+from twinprint.methods.align.codebook import CENTRES, FINE_STEP, SPLITS, codebook, fine_levels
+from twinprint.methods.align.keys import KEY, OUTLINE_SPLITS, OUTLINES, Keys
+from twinprint.search.segment import Places, Segment
+
+RIVALS = 8
+_SQUARES = 64  # squared differences are divided by this, to fit in a byte
+POINT_UNIT = FINE_STEP**2 * _SQUARES
+"""The squared distance between descriptors that one unit of a `PointProbe` stands for."""
+_DISTANCE_BITS = 12
+
+_FEW_KEYS = 170  # for each query keypoint; a small index can afford to visit more centres
+_CENTRES_VISITED = 2, 8
+_MOST_UNSPLIT = 200  # keys around one centre, on average, that are scanned whole
+_GROWTH = 0.2  # past that, the keys scanned grow as this power of the catalogue
+_SPLIT_CENTRES, _DOUBTS, _RANGES = 4, 3, 6
+_OUTLINES_SCANNED = 8192  # for each turn of the query
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Keys that lie near the rows of a query. Row `i` of each array belongs to hit `i`."""
+
+    row: NDArray[np.intp]
+    distance: NDArray[Any]
+    ids: NDArray[np.int64]
+    keys: Keys
+    """Without their cells."""
+
+    def __getitem__(self, chosen: NDArray[np.intp]) -> "Hits":
+        return Hits(*(field.take(chosen) for field in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Probe(ABC):
+    codes: NDArray[np.uint8]
+    row: Places
+    first: Places
+    last: Places
+    """Row `row[i]` of the query is compared with the cells from `first[i]` up to `last[i]`."""
+    limit: int
+    """Keys that are further off are of no interest."""
+    most: ClassVar[int | None] = None
+    """How many hits to keep for each row."""
+
+    @abstractmethod
+    def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
+        """Whole numbers: from each of `codes` to the query's row of the same position."""
+
+    def scan(self, segments: Sequence[Segment]) -> Hits:
+        found = [self._within_limit(segment) for segment in segments]
+        limits = self._limits([ranks for ranks, _ in found])
+        hits = []
+        for segment, (ranks, places) in zip(segments, found, strict=True):
+            near = np.flatnonzero(ranks <= limits.take(ranks >> _DISTANCE_BITS))
+            hits.append(_hits(segment, ranks.take(near), places.take(near)))
+        return self.merge(hits)
+
+    def merge(self, parts: Sequence[Hits]) -> Hits:
+        """The hits of a whole index from those of its parts, by row and then nearest first."""
+        if len(parts) == 1:
+            [hits] = parts
+        else:
+            fields = zip(*(vars(part).values() for part in (_NO_HITS, *parts)), strict=True)
+            hits = Hits(*map(np.concatenate, fields))
+        order = np.argsort((hits.row << _DISTANCE_BITS | hits.distance) << 32 | _lots(hits))
+        if self.most:
+            row = hits.row.take(order)
+            order = np.concatenate(
+                [order[: self.most], order[self.most :][row[self.most :] > row[: -self.most]]]
+            )
+        return hits[order]
+
+    def _within_limit(self, segment: Segment) -> tuple[NDArray[np.int32], Places]:
+        """Each key's row and distance in one number, by which it ranks; and its place."""
+        ranks, kept = [np.zeros(0, np.int32)], [np.zeros(0, np.intp)]
+        codes = segment.columns["code"]
+        for places, rows in segment.visit(self.first, self.last, self.row):
+            distances = self.distances(codes.take(places, 0), rows)
+            near = (distances <= self.limit).nonzero()[0]
+            if segment.live is not None:
+                near = near[segment.live.take(segment.owners.take(places.take(near)))]
+            rank = (rows.take(near) << _DISTANCE_BITS) + distances.take(near).astype(np.intp)
+            ranks.append(rank.astype(np.int32))
+            kept.append(places.take(near))
+        return np.concatenate(ranks), np.concatenate(kept)
+
+    def _limits(self, ranks: list[NDArray[np.int32]]) -> NDArray[np.int32]:
+        """For each row, the rank past which no key can be among its hits."""
+        starts = np.arange(self.row[-1] + 1, dtype=np.int32) << _DISTANCE_BITS
+        if not self.most:
+            return starts + np.int32(self.limit)
+        ordered = np.sort(np.concatenate([*ranks, np.full(self.most, 2**31 - 1, np.int32)]))
+        return ordered[np.searchsorted(ordered, starts) + self.most - 1]
+
+
+_NO_HITS = Hits(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.int64), np.zeros(0, KEY))
+
+
+def _hits(segment: Segment, ranks: NDArray[np.int32], places: Places) -> Hits:
+    keys = np.zeros(len(places), KEY)
+    for name, column in segment.columns.items():
+        keys[name] = column.take(places, 0)
+    wide = ranks.astype(np.intp)
+    ids = segment.ids.take(segment.owners.take(places))
+    return Hits(wide >> _DISTANCE_BITS, wide & (1 << _DISTANCE_BITS) - 1, ids, keys)
+
+
+def _lots(hits: Hits) -> NDArray[np.int64]:
+    """32 bits that settle ties by what a key is, never by where it is kept."""
+    keys, lots = hits.keys, hits.ids
+    for field in keys["picture"], keys["xy"][:, 0], keys["xy"][:, 1], keys["scale"]:
+        lots = (lots + field) * 0x2545F4914F6CDD1D
+    return lots >> 32 & 0xFFFFFFFF
+
+
+class PointProbe(Probe):
+    most = RIVALS
+
+    def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
+        even = cv2.absdiff(codes * np.uint8(16), self.codes[0].take(rows, 0))
+        odd = cv2.absdiff(codes & np.uint8(0xF0), self.codes[1].take(rows, 0))
+        # Bytes saturate, which only brings keys that are far off a little nearer.
+        squares = cv2.add(*(cv2.multiply(a, a, scale=1 / _SQUARES) for a in (even, odd)))
+        return np.asarray(squares.astype(np.float32) @ np.ones(16, np.float32))
+
+
+class OutlineProbe(Probe):
+    def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
+        bits = np.bitwise_count((codes ^ self.codes.take(rows, 0)).view(np.uint64))
+        return bits[:, 0] + bits[:, 1]
+
+
+def point_probe(descriptors: Floats, reach: float, held: int) -> Probe:
+    """For the keypoints within a squared distance of `reach`, in an index that has `held`."""
+    around = max(1, held) / CENTRES
+    if around <= _MOST_UNSPLIT:
+        count = int(np.clip(_FEW_KEYS / around, *_CENTRES_VISITED))
+        depth, prefixes = 0, codebook().nearest(descriptors, count)[0]
+    else:
+        wanted = _CENTRES_VISITED[0] * _MOST_UNSPLIT * (around / _MOST_UNSPLIT) ** _GROWTH
+        depth = min(SPLITS, round(math.log2(_RANGES * around / wanted)))
+        count = max(_CENTRES_VISITED[0], round(wanted * 2**depth / around))
+        prefixes = _likeliest_cells(descriptors, depth, count)
+    first = prefixes.ravel() << SPLITS - depth
+    rows = np.arange(len(descriptors)).repeat(count)
+    last = first + (1 << SPLITS - depth)
+    return PointProbe(fine_levels(descriptors), rows, first, last, round(reach / POINT_UNIT))
+
+
+def _likeliest_cells(descriptors: Floats, depth: int, count: int) -> Places:
+    """Shape (n, count): cells as they are after `depth` halvings, where each one's twin may be."""
+    centres, likeness = codebook().nearest(descriptors, _SPLIT_CENTRES)
+    prefixes, crossed = _doubted(codebook().sides(descriptors, centres, depth), _DOUBTS)
+    prefixes = (prefixes | centres[..., None] << depth).reshape(len(descriptors), -1)
+    cost = (crossed - likeness[..., None]).reshape(prefixes.shape)
+    return np.take_along_axis(prefixes, np.argpartition(cost, count - 1)[:, :count], 1)
+
+
+def outline_probe(spectra: Floats, bits: int, held: int) -> Probe:
+    """For the outlines within `bits` of the signs of `spectra`, in an index that has `held`."""
+    depth = OUTLINE_SPLITS if held > _OUTLINES_SCANNED else 0
+    prefixes = np.zeros((len(spectra), 1), np.intp)
+    if depth:
+        doubts = depth - math.ceil(math.log2(held / _OUTLINES_SCANNED))
+        prefixes, _ = _doubted(spectra[:, :depth], max(4, doubts))
+    first = OUTLINES + prefixes.ravel()
+    rows = np.arange(len(spectra)).repeat(prefixes.shape[1])
+    last = first + (1 << OUTLINE_SPLITS - depth)
+    return OutlineProbe(np.packbits(spectra > 0, axis=1), rows, first, last, bits)
+
+
+def _doubted(values: Floats, doubts: int) -> tuple[Places, Floats]:
+    """The numbers that the signs of `values` spell if any of the `doubts` faintest are flipped.
+
+    With each comes the sum of the magnitudes that were flipped.
+    """
+    weights = 1 << np.arange(values.shape[-1])[::-1]
+    faintest = np.argsort(np.abs(values))[..., :doubts]
+    chosen = np.take_along_axis(values, faintest, -1)
+    count = faintest.shape[-1]
+    flips = (np.arange(1 << count) >> np.arange(count)[:, None] & 1).astype(np.float32)
+    steps = (np.where(chosen > 0, -1, 1) * weights[faintest]).astype(np.float32)
+    spelt = ((values > 0) @ weights)[..., None] + (steps @ flips).astype(np.intp)
+    return spelt, np.abs(chosen) @ flips

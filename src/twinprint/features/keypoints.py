@@ -22,6 +22,7 @@ _LEAST_CONTRAST = 0.35  # grey levels
 _EDGE_RATIO = 10.0  # Lowe, section 4.1
 _SMALLEST_OCTAVE = 12  # pixels on the short side
 _AREAS = 4  # blobs compete within each of this many areas across and down
+_SQUARE = np.ones((3, 3), np.uint8)
 
 _ANGLE_BINS = 32
 _ANGLE_SIDE, _ANGLE_STEP = 9, 0.9  # samples across, and blob scales between them
@@ -67,20 +68,21 @@ _ANGLE_WEIGHTS = np.kron(*[_bell(_ANGLE_SIDE, 0, 2.2)] * 2)
 _ANGLE_SMOOTHING = np.exp(
     12 * np.cos(np.subtract.outer(*[np.arange(_ANGLE_BINS)] * 2) * 2 * np.pi / _ANGLE_BINS) - 12
 )
-_DIRECTIONS = np.stack([f(np.arange(8) * np.pi / 4) for f in (np.cos, np.sin)], 1).astype("f4")
+# The last column takes off some of the gradient's length, which narrows each direction to ±53°.
+_DIRECTIONS = np.array([(np.cos(a), np.sin(a), -0.6) for a in np.arange(8) * np.pi / 4], "f4")
 
 
 def find_keypoints(grey: NDArray[np.uint8], count: int) -> Keypoints:
     """The `count` blobs of a grey picture that are likeliest to survive editing."""
     octaves = _scale_space(grey)
-    found = [_blobs(octave, number) for number, octave in enumerate(octaves)]
-    blobs = np.concatenate([np.zeros((0, 6), np.float32), *found])
+    peaks = [_peaks(octave, number) for number, octave in enumerate(octaves)]
+    blobs = _blobs(np.hstack([np.zeros((15, 0), np.float32), *peaks]))
     blobs = blobs[np.sort(_strongest(blobs, grey.shape, count))]
     if not len(blobs):
         empty = np.zeros((0, 128), np.float32)
         return Keypoints(empty[:, :2], empty[:, 0], empty[:, 0], empty)
-    angle = _main_direction(*_gradients(octaves, blobs, 0, _ANGLE_GRID, _ANGLE_STEP))
-    histograms = _histograms(*_gradients(octaves, blobs, angle, _PATCH_GRID, _PATCH_STEP))
+    angle = _main_direction(_gradients(octaves, blobs, 0, _ANGLE_GRID, _ANGLE_STEP))
+    histograms = _histograms(_gradients(octaves, blobs, angle, _PATCH_GRID, _PATCH_STEP))
     zoom = 2 ** blobs[:, 5]
     return Keypoints(blobs[:, :2] * zoom[:, None], blobs[:, 2] * zoom, angle, histograms)
 
@@ -105,81 +107,92 @@ def _scale_space(grey: NDArray[np.uint8]) -> list[Floats]:
     return octaves
 
 
-def _blobs(octave: Floats, number: int) -> Floats:
-    """Rows of x, y, scale (in the octave's pixels), contrast, level and octave number."""
+def _peaks(octave: Floats, number: int) -> Floats:
+    """A column for each peak of contrast: its octave, level, y and x, then the contrast around."""
     _, height, width = octave.shape
     page = height * width
     tall = octave.reshape(-1, width)
     contrast = cv2.absdiff(tall[height:], tall[:-height])
     inner = contrast[height:-height]
-    peaks = inner >= cv2.max(cv2.dilate(inner, np.ones((3, 3), np.uint8)), _LEAST_CONTRAST)
-    flat = contrast.ravel()
+    rival = cv2.dilate(inner, _SQUARE)
+    cv2.max(rival, contrast[: -2 * height], rival)
+    cv2.max(rival, contrast[2 * height :], rival)
+    peaks = inner >= rival
+    peaks &= inner >= _LEAST_CONTRAST
+    peaks = peaks.reshape(-1, height, width)
+    peaks[:, :2] = peaks[:, -2:] = peaks[:, :, :2] = peaks[:, :, -2:] = False
     at = np.flatnonzero(peaks) + page
-    at = at[(flat[at] > flat[at - page]) & (flat[at] >= flat[at + page])]
-    x, y = at % width, at % page // width
-    at = at[(x > 1) & (x < width - 2) & (y > 1) & (y < height - 2)]
+    moves = np.array([1, width, page, width + 1, width - 1])
+    found = np.empty((15, len(at)), np.float32)
+    found[0], found[1:4] = number, np.unravel_index(at, octave.shape)
+    found[4:] = contrast.take(at + np.concatenate([[0], moves, -moves])[:, None])
+    return found
 
-    moves = np.array([1, width, page, width + 1, width - 1])[:, None]
-    centre, after, before = flat[at], flat[at + moves], flat[at - moves]
+
+def _blobs(peaks: Floats) -> Floats:
+    """Rows of x, y, scale (in the octave's pixels), contrast, level and octave number."""
+    (number, level, y, x, centre), after, before = peaks[:5], peaks[5:10], peaks[10:]
     bend = after + before - 2 * centre - 1e-6
     xx, yy, xy = bend[0], bend[1], (bend[3] - bend[4]) / 4
     determinant = xx * yy - xy * xy
     round_enough = (xx + yy) ** 2 * _EDGE_RATIO < determinant * (_EDGE_RATIO + 1) ** 2
     slope = (after[:3] - before[:3]) / 2
     determinant = np.maximum(determinant, 1e-12)
-    level = at // page
-    blobs = np.empty((len(at), 6), np.float32)
-    blobs[:, 0] = at % width + ((xy * slope[1] - yy * slope[0]) / determinant).clip(-1, 1)
-    blobs[:, 1] = at % page // width + ((xy * slope[0] - xx * slope[1]) / determinant).clip(-1, 1)
-    blobs[:, 2] = _FIRST_BLUR * 2 ** ((level - slope[2] / np.minimum(bend[2], -1e-6)) / _LEVELS)
-    blobs[:, 3], blobs[:, 4], blobs[:, 5] = centre, level, number
-    return blobs[round_enough]
+    x = x + ((xy * slope[1] - yy * slope[0]) / determinant).clip(-1, 1)
+    y = y + ((xy * slope[0] - xx * slope[1]) / determinant).clip(-1, 1)
+    scale = _FIRST_BLUR * np.exp2((level - slope[2] / np.minimum(bend[2], -1e-6)) / _LEVELS)
+    return np.array([x, y, scale, centre, level, number]).compress(round_enough, 1).T
 
 
 def _strongest(blobs: Floats, shape: tuple[int, ...], count: int) -> NDArray[np.intp]:
     """Prefer large, strong blobs, but keep one busy area, such as a caption, from taking all."""
-    zoom = 2 ** blobs[:, 5]
+    zoom = np.exp2(blobs[:, 5])
     merit = np.sqrt(blobs[:, 3]) * (blobs[:, 2] * zoom) ** 0.6
-    across, down = (blobs[:, :2] * zoom[:, None] * _AREAS // shape[::-1]).T
+    across, down = (np.floor(blobs[:, n] * zoom * (_AREAS / shape[1 - n])) for n in (0, 1))
     area = across + _AREAS * down
-    order = np.lexsort((-merit, area))
-    rank = np.arange(len(order)) - np.searchsorted(area[order], area[order])
+    order = np.argsort(area + 1 / (2 + merit.astype(np.float64)))
+    area = area[order]
+    rank = np.arange(len(order)) - np.searchsorted(area, area)
     return order[np.argsort(-merit[order] / np.sqrt(1 + rank * _AREAS**2 / count))[:count]]
 
 
 def _gradients(
     octaves: list[Floats], blobs: Floats, angle: Floats | float, grid: Floats, step: float
-) -> tuple[Floats, Floats]:
-    """Gradients along and across `angle` around each blob, as two arrays (blob, sample)."""
+) -> Floats:
+    """Shape (2, sample, blob): the gradients along and across `angle` around each blob."""
     cos, sin = step * blobs[:, 2] * np.cos(angle), step * blobs[:, 2] * np.sin(angle)
-    x = np.stack([cos, -sin, blobs[:, 0]], 1).astype(np.float32) @ grid
-    y = np.stack([sin, cos, blobs[:, 1]], 1).astype(np.float32) @ grid
+    x = np.array([cos, -sin, blobs[:, 0]], np.float32).T @ grid
+    y = np.array([sin, cos, blobs[:, 1]], np.float32).T @ grid
     patches = np.empty_like(x)
     bounds = np.searchsorted(blobs[:, 5], np.arange(len(octaves) + 1))
     for octave, first, last in zip(octaves, bounds, bounds[1:], strict=False):
         if first < last:
             _, height, width = octave.shape
-            rows = y[first:last].clip(0, height - 1) + (blobs[first:last, 4:5] - 1) * height
-            patches[first:last] = cv2.remap(
+            rows = y[first:last].clip(0, height - 1)
+            rows += (blobs[first:last, 4:5] - 1) * height
+            cv2.remap(
                 octave[:_LEVELS].reshape(-1, width),
                 x[first:last],
                 rows,
                 cv2.INTER_LINEAR,
+                patches[first:last],
                 borderMode=cv2.BORDER_REPLICATE,
             )
     side = round(grid.shape[1] ** 0.5)
-    square = patches.reshape(-1, side, side)
-    along = square[:, 1:-1, 2:] - square[:, 1:-1, :-2]
-    across = square[:, 2:, 1:-1] - square[:, :-2, 1:-1]
-    return along.reshape(len(blobs), -1), across.reshape(len(blobs), -1)
+    square = cv2.transpose(patches).reshape(side, side, -1)
+    gradients = np.empty((2, side - 2, side - 2, len(blobs)), np.float32)
+    np.subtract(square[1:-1, 2:], square[1:-1, :-2], out=gradients[0])
+    np.subtract(square[2:, 1:-1], square[:-2, 1:-1], out=gradients[1])
+    return gradients.reshape(2, -1, len(blobs))
 
 
-def _main_direction(along: Floats, across: Floats) -> Floats:
-    length, angle = cv2.cartToPolar(along, across)
-    rows = np.arange(len(along))
-    bins = (angle * np.float32(_ANGLE_BINS / (2 * np.pi)) + 0.5).astype(np.intp) % _ANGLE_BINS
-    bins += rows[:, None] * _ANGLE_BINS
-    votes = np.bincount(bins.ravel(), (length * _ANGLE_WEIGHTS).ravel(), rows.size * _ANGLE_BINS)
+def _main_direction(gradients: Floats) -> Floats:
+    length, angle = cv2.cartToPolar(*gradients)
+    rows = np.arange(gradients.shape[2])
+    bins = (angle * np.float32(_ANGLE_BINS / (2 * np.pi)) + 0.5).astype(np.intp) & _ANGLE_BINS - 1
+    bins += rows * _ANGLE_BINS
+    length *= _ANGLE_WEIGHTS[:, None]
+    votes = np.bincount(bins.ravel(), length.ravel(), rows.size * _ANGLE_BINS)
     votes = votes.reshape(-1, _ANGLE_BINS) @ _ANGLE_SMOOTHING
     best = votes.argmax(1)
     before, peak, after = (votes[rows, (best + move) % _ANGLE_BINS] for move in (-1, 0, 1))
@@ -187,12 +200,11 @@ def _main_direction(along: Floats, across: Floats) -> Floats:
     return ((best + nudge) * (2 * np.pi / _ANGLE_BINS)).astype(np.float32)
 
 
-def _histograms(along: Floats, across: Floats) -> Floats:
+def _histograms(gradients: Floats) -> Floats:
     """Pool the gradients in eight directions; take square roots, as RootSIFT does."""
-    count, samples = along.shape
-    parts = _DIRECTIONS @ np.stack([along.ravel(), across.ravel()])
-    parts -= 0.6 * cv2.magnitude(along, across).ravel()  # narrows each direction to ±53°
-    np.maximum(parts, 0, out=parts)
-    pooled = (parts.reshape(-1, samples) @ _POOLS.T).reshape(8, count, 16)
-    flat = pooled.transpose(1, 2, 0).reshape(count, 128)
+    terms = np.concatenate([gradients, cv2.magnitude(*gradients)[None]]).reshape(3, -1)
+    parts = _DIRECTIONS @ terms
+    cv2.threshold(parts, 0, 0, cv2.THRESH_TOZERO, parts)
+    pooled = _POOLS @ parts.reshape(8, *gradients.shape[1:])
+    flat = pooled.transpose(2, 1, 0).reshape(-1, 128)
     return np.sqrt(flat / (flat.sum(1, keepdims=True) + 1e-9))

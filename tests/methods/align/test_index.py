@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from twinprint.methods.align import probes
-from twinprint.methods.align.codebook import FINE_STEP, REACH, codebook, pack
+from twinprint.methods.align.codebook import HALF_STEP, REACH, codebook, pack
 from twinprint.methods.align.index import AlignIndex, Counts
 from twinprint.methods.align.keys import CELLS, KEY, OUTLINES
 from twinprint.search.segment import Segment
@@ -81,10 +81,10 @@ def test_the_nearest_keys_are_those_of_an_exhaustive_search(rows, descriptors):
     hits = filled(*rows).scan(probes.point_probe(queries, 0.62, len(descriptors)))
     packed = pack(descriptors)
     levels = np.stack([packed & 15, packed >> 4], 2).reshape(descriptors.shape)
-    stored = (levels + 0.5) * 16 * FINE_STEP - REACH
+    stored = (levels + 0.5) * 2 * HALF_STEP - REACH
     squared = ((queries[:, None] - stored) ** 2).sum(2)
     assert hits.distance * probes.POINT_UNIT == pytest.approx(
-        np.sort(squared)[:, : probes.RIVALS].ravel(), abs=0.015
+        np.sort(squared)[:, : probes.RIVALS].ravel(), abs=0.04
     )
     assert hits.keys["xy"][:: probes.RIVALS, 0].tolist() == list(range(1, 40))
 

@@ -19,8 +19,8 @@ SPLITS = 8
 POINT_CELLS = CENTRES << SPLITS
 REACH = 0.46
 """Each dimension is stored in four bits, spread from −REACH to REACH."""
-FINE_STEP = 2 * REACH / 15 / 16
-"""A sixteenth of the step between stored values."""
+HALF_STEP = REACH / 15
+"""Half of the step between stored values."""
 _BATCH = 96  # descriptors whose likeness to every centre fits in the processor's cache
 
 
@@ -68,13 +68,13 @@ class Codebook:
 
 def pack(descriptors: Floats) -> NDArray[np.uint8]:
     """Two dimensions to a byte, the even one in its low half."""
-    levels = ((descriptors + REACH) / (16 * FINE_STEP)).clip(0, 15).astype(np.uint8)
+    levels = ((descriptors + REACH) / (2 * HALF_STEP)).clip(0, 15).astype(np.uint8)
     return levels[:, 0::2] + levels[:, 1::2] * np.uint8(16)
 
 
 def fine_levels(descriptors: Floats) -> NDArray[np.uint8]:
-    """Shape (2, n, 16): the even and the odd dimensions, on the scale of 16 × a packed value."""
-    levels = ((descriptors + REACH) / FINE_STEP - 7.5).clip(0, 255).astype(np.uint8)
+    """Shape (2, n, 16): the even and the odd dimensions, on the scale of twice a packed value."""
+    levels = ((descriptors + REACH) / HALF_STEP - 0.5).clip(0, 31).astype(np.uint8)
     return np.stack([levels[:, 0::2], levels[:, 1::2]])
 
 

@@ -15,13 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
-from twinprint.methods.align.codebook import CENTRES, FINE_STEP, SPLITS, codebook, fine_levels
+from twinprint.methods.align.codebook import CENTRES, HALF_STEP, SPLITS, codebook, fine_levels
 from twinprint.methods.align.keys import KEY, OUTLINE_SPLITS, OUTLINES, Keys
 from twinprint.search.segment import Places, Segment
 
 RIVALS = 8
-_SQUARES = 64  # squared differences are divided by this, to fit in a byte
-POINT_UNIT = FINE_STEP**2 * _SQUARES
+POINT_UNIT = HALF_STEP**2
 """The squared distance between descriptors that one unit of a `PointProbe` stands for."""
 _DISTANCE_BITS = 12
 
@@ -96,7 +95,7 @@ class Probe(ABC):
             near = (distances <= self.limit).nonzero()[0]
             if segment.live is not None:
                 near = near[segment.live.take(segment.owners.take(places.take(near)))]
-            rank = (rows.take(near) << _DISTANCE_BITS) + distances.take(near).astype(np.intp)
+            rank = (rows.take(near) << _DISTANCE_BITS) + distances.take(near)
             ranks.append(rank.astype(np.int32))
             kept.append(places.take(near))
         return np.concatenate(ranks), np.concatenate(kept)
@@ -134,11 +133,13 @@ class PointProbe(Probe):
     most = RIVALS
 
     def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
-        even = cv2.absdiff(codes * np.uint8(16), self.codes[0].take(rows, 0))
-        odd = cv2.absdiff(codes & np.uint8(0xF0), self.codes[1].take(rows, 0))
+        even = cv2.absdiff((codes + codes) & 30, self.codes[0].take(rows, 0))
+        odd = cv2.absdiff(
+            (codes.view(np.uint64) >> 3).view(np.uint8) & 30, self.codes[1].take(rows, 0)
+        )
         # Bytes saturate, which only brings keys that are far off a little nearer.
-        squares = cv2.add(*(cv2.multiply(a, a, scale=1 / _SQUARES) for a in (even, odd)))
-        return np.asarray(squares.astype(np.float32) @ np.ones(16, np.float32))
+        squares = cv2.transpose(cv2.add(cv2.multiply(even, even), cv2.multiply(odd, odd)))
+        return np.asarray(cv2.reduce(squares, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0])
 
 
 class OutlineProbe(Probe):

@@ -9,7 +9,7 @@ from twinprint.server import schemas, sign_in
 from twinprint.server.access import LOGIN_SECONDS, Access
 from twinprint.server.credentials import cookie_name
 from twinprint.server.responses import Json
-from twinprint.server.routes.common import Here, done
+from twinprint.server.routes.common import Here, Id, done
 
 router = APIRouter(tags=["Tokens"])
 
@@ -33,7 +33,7 @@ def list_tokens(here: Here) -> Response:
 
 
 @router.delete("/v1/tokens/{id}", status_code=204)
-def revoke_token(here: Here, id: str) -> Response:
+def revoke_token(here: Here, id: Id) -> Response:
     """End a token at once, and the logins that were made with it."""
     here.services.access.revoke(id)
     return done()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from anyio import to_thread
-from fastapi import Depends, Form, Query, Request, UploadFile
+from fastapi import Depends, Form, Path, Query, Request, UploadFile
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
@@ -22,6 +22,7 @@ T = TypeVar("T")
 MULTIPART = Form(media_type="multipart/form-data")
 AS_JOB: dict[int | str, dict[str, Any]] = {202: {"model": schemas.Job, "description": "With `job`"}}
 
+Id = Annotated[str, Path(pattern="^[A-Za-z0-9_-]+$")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items on a page.")]
 Cursor = Annotated[int, Query(ge=0, lt=2**63, description="The previous page's `next`.")]
 

@@ -4,7 +4,7 @@ from starlette.responses import Response
 from twinprint.server import schemas
 from twinprint.server.marks import Status
 from twinprint.server.responses import Json
-from twinprint.server.routes.common import Cursor, Here, Judgement, Limit, accepted, paged
+from twinprint.server.routes.common import Cursor, Here, Id, Judgement, Limit, accepted, paged
 
 router = APIRouter(tags=["Duplicates"])
 
@@ -25,13 +25,13 @@ def list_groups(
 
 
 @router.put("/v1/groups/{id}/copies/{original_id}", response_model=schemas.Group)
-def judge_copy(here: Here, id: str, original_id: str, judgement: Judgement) -> Response:
+def judge_copy(here: Here, id: Id, original_id: Id, judgement: Judgement) -> Response:
     """Give a verdict on one lesser copy. No file is deleted."""
     return Json(here.services.groups.judge(id, original_id, judgement.verdict))
 
 
 @router.get("/v1/groups/{id}/copies/{original_id}/evidence", response_model=schemas.Evidence)
-async def compare_copy(here: Here, id: str, original_id: str) -> Response:
+async def compare_copy(here: Here, id: Id, original_id: Id) -> Response:
     """Compare a lesser copy with the best one."""
     deadline = here.deadline("use `twinprint compare`")
     return Json(await here.work(here.services.groups.evidence, id, original_id, deadline))

@@ -10,7 +10,7 @@ from twinprint.server import schemas
 from twinprint.server.marks import set_mark
 from twinprint.server.originals import describe, id_of, name_of
 from twinprint.server.responses import Json
-from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Limit, Order, done
+from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Id, Limit, Order, done
 from twinprint.store import Original, Store
 
 router = APIRouter(tags=["Originals"])
@@ -70,7 +70,7 @@ def list_originals(
 
 
 @router.get("/v1/originals/{id}", response_model=schemas.OriginalInFull)
-def get_original(here: Here, id: str) -> Response:
+def get_original(here: Here, id: Id) -> Response:
     """One original."""
     original = here.services.originals.require(id)
     methods = list(here.services.catalogue.store.versions(original.name))
@@ -79,7 +79,7 @@ def get_original(here: Here, id: str) -> Response:
 
 
 @router.patch("/v1/originals/{id}", response_model=schemas.Original)
-def label_original(here: Here, id: str, change: Labelling) -> Response:
+def label_original(here: Here, id: Id, change: Labelling) -> Response:
     """Set or clear an original's label."""
     originals = here.services.originals
     here.services.catalogue.store.set_label(originals.require(id).name, change.label or None)
@@ -87,20 +87,20 @@ def label_original(here: Here, id: str, change: Labelling) -> Response:
 
 
 @router.delete("/v1/originals/{id}", status_code=204)
-def remove_original(here: Here, id: str) -> Response:
+def remove_original(here: Here, id: Id) -> Response:
     """Forget an original, and erase its file if that was uploaded."""
     here.services.originals.remove(here.services.originals.require(id))
     return done()
 
 
 @router.put("/v1/originals/{id}/not-copies/{digest}", status_code=204)
-def mark_not_a_copy(here: Here, id: str, digest: Digest) -> Response:
+def mark_not_a_copy(here: Here, id: Id, digest: Digest) -> Response:
     """Never again match this content with the original, here or on the command line."""
     return _mark(here, id, digest, not_copy=True)
 
 
 @router.delete("/v1/originals/{id}/not-copies/{digest}", status_code=204)
-def withdraw_mark(here: Here, id: str, digest: Digest) -> Response:
+def withdraw_mark(here: Here, id: Id, digest: Digest) -> Response:
     """Withdraw that mark."""
     return _mark(here, id, digest, not_copy=False)
 

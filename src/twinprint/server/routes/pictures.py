@@ -12,10 +12,11 @@ from starlette.responses import FileResponse, Response
 
 from twinprint.catalogue.sources import item_of
 from twinprint.errors import MediaError
+from twinprint.media.files import open_path
 from twinprint.records import Kind
 from twinprint.server import previews, schemas
 from twinprint.server.refusals import NotFound
-from twinprint.server.routes.common import MULTIPART, Context, Here, Upload
+from twinprint.server.routes.common import MULTIPART, Context, Here, Id, Upload
 
 router = APIRouter(tags=["Pictures"])
 
@@ -63,29 +64,25 @@ class UploadedStretch(Stretch, Upload):
 
 
 @router.get("/v1/{holder}/{id}/picture", **_JPEG)
-async def picture(
-    here: Here, holder: Holder, id: str, view: Annotated[Moment, Query()]
-) -> Response:
+async def picture(here: Here, holder: Holder, id: Id, view: Annotated[Moment, Query()]) -> Response:
     """A page or frame as a JPEG; from the stored thumbnails if an original's file is gone."""
     return await here.work(_show, here, holder, id, view)
 
 
 @router.get("/v1/{holder}/{id}/frames", **_JPEG)
-async def frames(
-    here: Here, holder: Holder, id: str, view: Annotated[Stretch, Query()]
-) -> Response:
+async def frames(here: Here, holder: Holder, id: Id, view: Annotated[Stretch, Query()]) -> Response:
     """`count` small frames at even steps from `start` to `end`, 16 to a row, in one JPEG."""
     return await here.work(_show, here, holder, id, view)
 
 
 @router.get("/v1/{holder}/{id}/file", response_class=Response)
-def file(here: Here, holder: Holder, id: str) -> Response:
+def file(here: Here, holder: Holder, id: Id) -> Response:
     """The file itself, if it still has the content that was registered or flagged."""
     kind, _, path, _ = _locate(here, holder, id)
     if not path:
         raise NotFound("The file has changed or gone.")
     # Never by the name, which a stranger chose. Players look at the content themselves.
-    with path.open("rb") as opened:
+    with open_path(path) as opened:
         video = "video/webm" if opened.read(4) == _MATROSKA else "video/mp4"
     media_type = video if kind == "video" else "application/octet-stream"
     return FileResponse(path, media_type=media_type, headers={"Content-Disposition": "attachment"})

@@ -4,7 +4,7 @@ from starlette.responses import Response
 from twinprint.server import schemas
 from twinprint.server.marks import Status
 from twinprint.server.responses import Json
-from twinprint.server.routes.common import Cursor, Here, Judgement, Limit, done, paged
+from twinprint.server.routes.common import Cursor, Here, Id, Judgement, Limit, done, paged
 
 router = APIRouter(tags=["Review"])
 
@@ -19,19 +19,19 @@ def list_flagged_uploads(
 
 
 @router.get("/v1/review/{id}", response_model=schemas.Flag)
-def get_flagged_upload(here: Here, id: str) -> Response:
+def get_flagged_upload(here: Here, id: Id) -> Response:
     """One upload, with its matches and their verdicts."""
     return Json(here.services.review.require(id))
 
 
 @router.put("/v1/review/{id}/matches/{original_id}", response_model=schemas.Flag)
-def judge_match(here: Here, id: str, original_id: str, judgement: Judgement) -> Response:
+def judge_match(here: Here, id: Id, original_id: Id, judgement: Judgement) -> Response:
     """Give a verdict on one match. An upload is decided once each of its matches has one."""
     return Json(here.services.review.judge(id, original_id, judgement.verdict))
 
 
 @router.delete("/v1/review/{id}", status_code=204)
-def discard_flagged_upload(here: Here, id: str) -> Response:
+def discard_flagged_upload(here: Here, id: Id) -> Response:
     """Erase an upload and its record. Any "not a copy" mark stays in the catalogue."""
     here.services.review.discard(id)
     return done()

@@ -2,9 +2,9 @@
 
 import { el, fill } from "../lib/dom.js";
 import { brief, bytes, date, measures, plain } from "../lib/text.js";
-import { button, facts, switcher } from "../parts/widgets.js";
+import { button, facts, foldable, switcher } from "../parts/widgets.js";
 import { inShares } from "./geometry.js";
-import { Playback, timesAt } from "./playback.js";
+import { AT_REST, Playback, timesAt } from "./playback.js";
 import { overlaid, single } from "./stage.js";
 import { openSurface } from "./surfaces.js";
 import { timelines } from "./timelines.js";
@@ -18,7 +18,7 @@ const habits = { still: "wipe", moving: "beside", marked: true };
 /** `query` and `original` are as in lib/media.js. */
 export async function evidence({ query, original, match, remarks = [], titles = ["Upload", "Original"] }) {
   const media = [query, original];
-  const times = match.segments.length ? timesAt(match.segments[0], 0.5) : [0, 0];
+  const times = match.segments.length ? timesAt(match.segments[0], AT_REST) : [0, 0];
   const open = (n) => openSurface(media[n], { page: match.pages?.[n], time: times[n], alt: titles[n] });
   const surfaces = await Promise.all([open(0), open(1)]);
   const sides = [
@@ -34,7 +34,6 @@ export async function evidence({ query, original, match, remarks = [], titles = 
   if (moving && match.segments.length) {
     const playback = new Playback(surfaces, match.segments[0]);
     viewer.append(timelines(media, titles, match.segments, playback));
-    playback.rest();
   }
 
   const { title, tone } = confidence(match);
@@ -88,12 +87,12 @@ function profile(title, media, page, inset) {
     inset,
     el("b.clipped", { title: plain(media.name) }, name),
     facts([
-      ["Folder", plain(media.name).slice(0, -name.length)],
+      ["Folder", foldable(plain(media.name).slice(0, -name.length))],
       ["Label", media.label && plain(media.label)],
       ["Page", page && `${page}`],
       ["Size", measures(media)],
       ["File", media.bytes && bytes(media.bytes)],
-      ["Why", media.reason],
+      ["Quality", media.reason],
       ["Keep", media.keep],
       ["Added", media.added && date(media.added)],
       ["Flagged", media.flagged && date(media.flagged)],

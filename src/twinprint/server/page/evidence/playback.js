@@ -1,5 +1,8 @@
 // Keeps two surfaces in step along a segment. One clock leads, and waits for whichever lags.
 
+/** The share of a segment that shows until it is played. At an end, another shot might. */
+export const AT_REST = 0.5;
+
 /** The times of the query and of the original at a share of the segment. */
 export function timesAt({ query, original, speed }, share) {
   const along = ([start, end], part) => start + (end - start) * part;
@@ -13,7 +16,7 @@ export const playingTime = (segment) => length(segment.query) || length(segment.
 
 export class Playback extends EventTarget {
   playing = false;
-  #share = 0;
+  #share = AT_REST;
   #surfaces;
   #ticking = false;
 
@@ -21,16 +24,11 @@ export class Playback extends EventTarget {
     super();
     this.#surfaces = surfaces;
     this.segment = segment;
+    this.#run();
   }
 
   get times() {
     return timesAt(this.segment, this.#share);
-  }
-
-  /** Rest within the segment, where a frame of a neighbouring shot cannot be on show. */
-  rest() {
-    [this.#share, this.playing] = [0.5, false];
-    this.#run();
   }
 
   play(segment) {
@@ -39,6 +37,7 @@ export class Playback extends EventTarget {
   }
 
   toggle() {
+    if (this.#share === AT_REST) return this.play(this.segment);
     this.playing = !this.playing;
     this.#run();
   }
@@ -55,7 +54,7 @@ export class Playback extends EventTarget {
       const there = this.#surfaces.map((surface, side) => surface.follow(this.times[side], rate(side))).every(Boolean);
       const moving = this.playing;
       if (moving && there) this.#share += Math.min(0.25, (now - (last ?? now)) / 1000) / seconds;
-      if (this.#share >= 1) [this.#share, this.playing] = [0.5, false];
+      if (this.#share >= 1) [this.#share, this.playing] = [AT_REST, false];
       this.dispatchEvent(new Event("tick"));
       this.#ticking = moving || (!there && this.#surfaces[0].element.isConnected);
       if (this.#ticking) this.#run(now);

@@ -37,7 +37,8 @@ export function overlaid(query, original, mode) {
   }).observe(plate);
 
   if (mode === "wipe") {
-    const across = query.region.map(([x]) => x);
+    // Through a change, if there is one, so that it shows from both sides.
+    const across = (query.changes[0] ?? query.region).map(([x]) => x);
     addWipe(plate, (Math.min(...across) + Math.max(...across)) / 2);
     plate.append(el("span.tag", query.title), el("span.tag.right", original.title));
   } else {

@@ -1,6 +1,6 @@
 // A match in plain words.
 
-import { count, percent } from "../lib/text.js";
+import { percent } from "../lib/text.js";
 
 const NEARLY_ALL = 0.97;
 
@@ -20,7 +20,7 @@ export function account(match, query, original) {
   if (match.mirrored) sentences.push("It is mirrored.");
   if (match.evidence.recoloured) sentences.push("Its colours were changed.");
   if (match.changes.length) {
-    sentences.push(`${count(match.changes.length, "area was", "areas were")} covered or changed.`);
+    sentences.push(`${match.changes.length > 1 ? `${match.changes.length} areas were` : "One area was"} covered or changed.`);
   } else if (match.relation === "altered" && !match.evidence.recoloured) {
     sentences.push("Something in it was covered or changed.");
   }

@@ -26,6 +26,7 @@ export const ofFlag = (flag) => onServer(`/v1/review/${flag.id}`, { ...flag, nam
 /** A file of the user's, which the server has read but not kept. `release` frees its URLs. */
 export function ofFile(file, answer) {
   const own = URL.createObjectURL(file);
+  const costly = answer.kind === "video" && file.size > 50e6;
   const drawn = new Map();
   const draw = (part, fields) => {
     const key = JSON.stringify([part, fields]);
@@ -40,9 +41,11 @@ export function ofFile(file, answer) {
     name: file.name,
     file: own,
     reach: 30,
-    costly: file.size > 50e6,
+    costly,
     async picture(view) {
-      if (answer.kind === "image" && (view.page ?? 1) === 1) {
+      if (costly) throw new Error("The file is too large to send again for a thumbnail.");
+      // In other formats, a browser may differ from the server on pages and transparency.
+      if (file.type === "image/jpeg") {
         const image = await load(own).catch(() => null);
         if (image?.naturalWidth === answer.size[0]) return own;
       }

@@ -7,7 +7,7 @@ import { el, fill } from "../lib/dom.js";
 import { ofOriginal } from "../lib/media.js";
 import { session } from "../lib/session.js";
 import { brief, date, measures, plain } from "../lib/text.js";
-import { button, dialog, facts, loading, toast, trouble } from "./widgets.js";
+import { button, dialog, facts, foldable, loading, toast, trouble } from "./widgets.js";
 
 /** `changed` is given the original as it is now, or null once it is removed. */
 export async function showOriginal({ id, name }, changed) {
@@ -27,7 +27,7 @@ export async function showOriginal({ id, name }, changed) {
   const surface = await openSurface(ofOriginal(original), { alt: brief(name) });
   surface.element.querySelector("video")?.setAttribute("controls", "");
   const details = facts([
-    ["Name", plain(name)],
+    ["Name", foldable(plain(name))],
     ["Label", !session.mayWrite() && original.label && plain(original.label)],
     ["Size", measures(original)],
     ["Added", date(original.added)],

@@ -65,6 +65,9 @@ export function thumbnail(media, side = 120) {
 export const facts = (rows) =>
   el("dl.facts", rows.filter(([, value]) => value).map(([name, value]) => [el("dt", name), el("dd", value)]));
 
+/** A path that wraps at its separators. */
+export const foldable = (path) => path && path.split(/(?<=[/\\])/).map((part) => [part, el("wbr")]);
+
 export function toast(text) {
   const element = el("div.toast", text);
   fill(document.querySelector(".toasts"), element);

@@ -2,6 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
 import { chooseFiles } from "../lib/intake.js";
 import { ofOriginal } from "../lib/media.js";
 import { session } from "../lib/session.js";
@@ -34,6 +35,7 @@ session.addEventListener("change", () => {
 function card(original) {
   const picture = thumbnail(ofOriginal(original), 400);
   if (original.label) picture.append(el("span.badge.clipped", plain(original.label)));
+  if (original.kind === "video") picture.append(el("span.badge.moving", icon("play")));
   const changed = (now) => {
     shown.replaceWith((shown = now ? card(now) : ""));
     if (!now) refreshTotals().then(() => grid.children.length || reload());

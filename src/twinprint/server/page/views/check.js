@@ -63,7 +63,7 @@ class Check {
   }
 
   detail() {
-    if (this.#error) return trouble(`${this.#name} was not checked`, this.#error, () => this.run());
+    if (this.#error) return trouble(`${this.#name} was not checked`, this.#error, this.#error.status !== 422 && (() => this.run()));
     if (!this.#pairs) return notice({ symbol: "search", title: this.#name }, this.#step, this.#meter);
     if (!this.#pairs.length) {
       const text = `No original in the catalogue was found in ${this.#name}.`;

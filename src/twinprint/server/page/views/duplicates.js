@@ -24,7 +24,7 @@ const queue = new Queue({
   empty: () => underWay ?? notice(INTRODUCTION, session.mayWrite() && button("Scan the catalogue", scan, { look: "primary" })),
 
   read({ id, best, copies, saving }) {
-    const original = ofOriginal(best);
+    const original = ofOriginal({ ...best, keep: null });
     const pairs = copies.map((copy) => {
       const query = ofOriginal(copy);
       const load = async () => {

@@ -14,7 +14,15 @@ from twinprint.errors import (
 from twinprint.records import Coverage, Match, Segment
 
 if TYPE_CHECKING:
-    from twinprint.catalogue import Addition, Catalogue, Result, Summary, compare, compare_result
+    from twinprint.catalogue import (
+        Addition,
+        Catalogue,
+        Result,
+        Summary,
+        Url,
+        compare,
+        compare_result,
+    )
 
 __all__ = [
     "Addition",
@@ -29,6 +37,7 @@ __all__ = [
     "Segment",
     "Summary",
     "TwinprintError",
+    "Url",
     "UsageError",
     "compare",
     "compare_result",

@@ -190,13 +190,6 @@ def test_urls_as_people_write_them(store, spell):
         ("postgresql://tester:{password}@{host}/nowhere", '"nowhere" does not exist'),
         ("postgresql://tester:{password}@{host}/postgres", "no catalogue"),
         ("postgresql://tester:sesame@{closed}/postgres", "cannot be reached"),
-        ("postgresql://tester:open@sesame@{host}/postgres", "write @ as %40"),
-        ("postgresql://tester:sesame/open@{host}/postgres", "write @ as %40"),
-        ("postgresql://tester:12/sesame@{host}/postgres", "write @ as %40"),
-        ("postgresql://tester:%sesame@{host}/postgres", "write @ as %40"),
-        ("postgresql://127.0.0.1:sesame/postgres", "must be like"),
-        ("postgresql://{host}/postgres?password=open&sesame", "must be like"),
-        ("host=127.0.0.1 password=sesame", "a folder or a postgresql:// URL"),
     ],
 )
 def test_no_failure_shows_the_password(postgres, postgres_url, caplog, location, words):
@@ -206,6 +199,24 @@ def test_no_failure_shows_the_password(postgres, postgres_url, caplog, location,
     with pytest.raises(CatalogueError, match=words) as caught:
         open_store(location.format(host=host, closed=closed, password=PASSWORD)).holdings()
     assert "sesame" not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+@pytest.mark.parametrize(
+    ("location", "words"),
+    [
+        ("postgresql://me:open@sesame@host/db", "write @ as %40"),
+        ("postgresql://me:sesame/open@host/db", "write @ as %40"),
+        ("postgresql://me:12/sesame@host/db", "write @ as %40"),
+        ("postgresql://me:%sesame@host/db", "write @ as %40"),
+        ("postgresql://me:sesame/db", "must be like"),
+        ("postgresql://host/db?password=open&sesame", "must be like"),
+        ("host=host password=sesame", "a folder or a postgresql:// URL"),
+    ],
+)
+def test_a_malformed_url_is_refused_unseen_before_any_connection(location, words):
+    with pytest.raises(CatalogueError, match=words) as caught:
+        open_store(location)
+    assert "sesame" not in "".join(traceback.format_exception(caught.value))
 
 
 def test_no_success_shows_the_password(store):

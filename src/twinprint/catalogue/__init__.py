@@ -3,5 +3,6 @@
 from twinprint.catalogue.catalogue import Catalogue
 from twinprint.catalogue.comparing import compare, compare_result
 from twinprint.catalogue.results import Addition, Result, Summary
+from twinprint.catalogue.urls import Url
 
-__all__ = ["Addition", "Catalogue", "Result", "Summary", "compare", "compare_result"]
+__all__ = ["Addition", "Catalogue", "Result", "Summary", "Url", "compare", "compare_result"]

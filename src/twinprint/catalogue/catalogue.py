@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.adding import Adding
+from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.handle import Handle, repair_index, traits_of
 from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
 from twinprint.catalogue.searching import Question, require_method
@@ -25,6 +26,7 @@ from twinprint.catalogue.sources import (
     items_of,
     outcome,
 )
+from twinprint.catalogue.urls import Url, is_url, without_secrets
 from twinprint.errors import UsageError
 from twinprint.media import Source
 from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
@@ -44,7 +46,7 @@ class Catalogue:
 
     Threads may share one, and it sees what other processes commit. Media is read by up to `jobs`
     worker processes, which give up on a file after `time_limit` seconds without progress; or by
-    a `pool` that is lent to it.
+    a `pool` that is lent to it, which may be a `cluster.Cluster`.
     """
 
     def __init__(
@@ -57,7 +59,7 @@ class Catalogue:
     ) -> None:
         self.store = open_store(location)
         self.pool = pool or Pool(jobs, time_limit=time_limit)
-        self.handle = Handle(self.store.address)
+        self.handle = Handle.of(self.store, self.pool)
         self._time_limit = time_limit
         # Workers first: the last connection to close tidies the database's log away.
         closers = [self.store.close] if pool else [self.pool.close, self.store.close]
@@ -128,17 +130,17 @@ class Catalogue:
                 label=label,
                 force=force,
                 progress=progress,
-            ).run(items_of(sources, self.store.folder))
+            ).run(self._portable(items_of(sources, self.store.folder)))
 
     def find(
-        self, source: Source, *, method: str = DEFAULT_METHOD, threshold: float | None = None
+        self, source: Source | Url, *, method: str = DEFAULT_METHOD, threshold: float | None = None
     ) -> list[Match]:
         """The originals that `source` copies, best first. Warnings are logged."""
         return self.find_result(source, method=method, threshold=threshold).checked()
 
     def find_result(
         self,
-        source: Source,
+        source: Source | Url,
         *,
         method: str = DEFAULT_METHOD,
         threshold: float | None = None,
@@ -174,7 +176,10 @@ class Catalogue:
 
     def originals(self, folder: Name | None = None) -> Iterator[Original]:
         """Every original, or those registered from below `folder`, in order of name."""
-        prefix = "" if folder is None else absolute(folder).rstrip(os.sep) + os.sep
+        if isinstance(folder, str) and is_url(folder):
+            prefix = without_secrets(folder).rstrip("/") + "/"
+        else:
+            prefix = "" if folder is None else absolute(folder).rstrip(os.sep) + os.sep
         after = None
         while page := self.store.originals(prefix=prefix, after=after, limit=_PAGE):
             yield from page
@@ -265,6 +270,9 @@ class Catalogue:
         workers = min(self.pool.jobs, 1 + originals // _WORTH_A_WORKER)
         return set().union(*self.pool.map(partial(repair_index, self.handle), [method] * workers))
 
+    def _portable(self, items: Iterable[Item]) -> Iterable[Item]:
+        return map(Item.for_other_machines, items) if self.pool.distant else items
+
     def _require(self, name: Name) -> Original:
         if original := self.original(name):
             return original
@@ -289,7 +297,8 @@ class Catalogue:
                 searching.find, self.handle, question, item, progress=item.watcher(progress)
             )
 
-        with closing(self.pool.in_order((item, begin(item)) for item in items)) as answers:
+        work = ((item, begin(item)) for item in self._portable(items))
+        with closing(self.pool.in_order(work)) as answers:
             for item, future in answers:
                 answer = outcome(future.result)
                 if isinstance(answer, Result):
@@ -319,4 +328,5 @@ def _content(side: Source | Original) -> str:
     item = item_of(side)
     if item.error:
         raise item.error
-    return digest_of(item.source)
+    with fetched(item.source) as source:
+        return digest_of(source)

@@ -1,15 +1,15 @@
 """The worker's part of `add`: from a file to its registration."""
 
-import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from twinprint.catalogue.distant import facts_of, fetched, is_as_stamped
 from twinprint.catalogue.handle import Handle, method_called, wrong_kind
 from twinprint.catalogue.sources import digest_of, warnings_of
 from twinprint.errors import CatalogueError, MediaError, TooLittleDetail
-from twinprint.media import Media, Video, files, open_media
+from twinprint.media import Media, Video, open_media
 from twinprint.store import Fingerprint, Original, Registration, Store
 from twinprint.store.index_files import Keys
 from twinprint.workers import alive, report
@@ -35,28 +35,13 @@ class Prepared:
     """Whether the catalogue already had equal bytes, under any name."""
 
 
-def stamp(path: str) -> dict[str, Any]:
-    """The fields of an `Original` that show whether its file has been touched."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except (OSError, ValueError) as error:
-        raise MediaError(files.describe_failure(error)) from error
-    # The database's integers have 63 bits and a sign, which some file systems exceed.
-    return {
-        "file_size": status.st_size,
-        "modified_ns": max(-(2**63), min(status.st_mtime_ns, 2**63 - 1)),
-        "changed_ns": max(-(2**63), min(status.st_ctime_ns, 2**63 - 1)),
-        "inode": status.st_ino % 2**63,
-    }
-
-
 def prepare(handle: Handle, order: Order) -> Prepared:
-    facts = stamp(order.path) if order.path else {}
-    with open_media(order.source, progress=report) as media:
+    facts = facts_of(order.source, order.path)
+    with fetched(order.source) as source, open_media(source, progress=report) as media:
         methods = [name for name in order.methods if media.kind in method_called(name).kinds]
         if not methods:
             raise wrong_kind(order.methods[0], media.kind)
-        digest = digest_of(order.source)
+        digest = digest_of(source)
         twin, ready = _reusable(handle.store, digest, [] if order.force else methods)
         notes = list(twin.warnings) if twin and ready else []
         fingerprints = tuple(ready.get(m) or _fingerprint(m, media, notes) for m in methods)
@@ -75,12 +60,11 @@ def prepare(handle: Handle, order: Order) -> Prepared:
         )
     if twin and ready:
         original = replace(original, duration=twin.duration, partial=twin.partial or media.partial)
-    if order.path:
-        now = stamp(order.path)
-        if any(now[fact] != facts[fact] for fact in ("file_size", "modified_ns")):
-            raise MediaError("The file changed while it was being read; add it again.")
+    if order.path and not is_as_stamped(order.path, facts):
+        raise MediaError("The file changed while it was being read; add it again.")
     keys = []
-    for new in fingerprints:
+    # Shards derive their own keys, on the machines that keep them.
+    for new in () if handle.sharded else fingerprints:
         if new.method not in ready and new.id and new.data is not None:
             alive()
             method = method_called(new.method)

@@ -1,15 +1,19 @@
 """How a worker reaches a catalogue, and keeps it open from one file to the next."""
 
+import socket
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from twinprint.catalogue.index import CatalogueIndex
-from twinprint.errors import CatalogueError, MediaError
+from twinprint.catalogue.shards import JoinedIndex, ShardIndex
+from twinprint.errors import CatalogueError, MediaError, UsageError
 from twinprint.methods import get_method
 from twinprint.records import Kind
 from twinprint.store import Store, open_store
+from twinprint.workers import Pool
+from twinprint.workers.shards import Shard
 
 if TYPE_CHECKING:
     from twinprint.methods.base import Method
@@ -20,8 +24,17 @@ method_called = cache(get_method)
 @dataclass(frozen=True)
 class Handle:
     address: str = field(repr=False)
+    sharded: bool = False
+    """Whether the workers are a cluster's, and share out the index."""
+    machine: str | None = None
+    """The only one whose workers may open it."""
     opening: str = field(default_factory=lambda: uuid4().hex)
     """Tells apart catalogues that stand at one location in turn and share a pool."""
+
+    @classmethod
+    def of(cls, store: Store, pool: Pool) -> "Handle":
+        bound = pool.distant and store.is_local
+        return cls(store.address, pool.distant, socket.gethostname() if bound else None)
 
     @property
     def store(self) -> Store:
@@ -76,9 +89,29 @@ def seal_index(handle: Handle, method: str) -> None:
 
 @lru_cache(maxsize=4)
 def _store(handle: Handle) -> Store:
+    if handle.machine and handle.machine != socket.gethostname():
+        raise UsageError(
+            f"A worker on {socket.gethostname()} cannot share a catalogue in a folder on "
+            f"{handle.machine}; use a postgresql:// URL as the catalogue."
+        )
     return open_store(handle.address, known=True)
 
 
 @lru_cache(maxsize=8)
 def _index(handle: Handle, method: str) -> CatalogueIndex:
+    if handle.sharded:
+        return JoinedIndex(handle.store, method_called(method), partial(_shard, handle, method))
     return CatalogueIndex(handle.store, method_called(method))
+
+
+def _shard(handle: Handle, method: str, shard: Shard) -> ShardIndex:
+    held = _shards(handle, method)
+    if shard not in held:
+        held[shard] = ShardIndex(handle.store, method_called(method), shard)
+    return held[shard]
+
+
+@lru_cache(maxsize=4)
+def _shards(handle: Handle, method: str) -> dict[Shard, ShardIndex]:
+    """However many of one index this worker keeps, none may push another out."""
+    return {}

@@ -1,10 +1,12 @@
 """The worker's part of `find` and `compare`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.fingerprinting import blank_warning
 from twinprint.catalogue.handle import Handle, method_called, refuse_newer, wrong_kind
 from twinprint.catalogue.results import Result, about
@@ -51,8 +53,7 @@ def find(handle: Handle, question: Question, item: Item) -> Result:
     refuse_newer(store, method)
     index = handle.index(question.method)
     notes = []
-    with _open(item, question) as media:
-        digest = digest_of(item.source)
+    with _open(item, question) as (media, digest):
         try:
             findings = method.search(media, index.current(), lru_cache(_FETCHES_KEPT)(index.fetch))
             equals = store.blanks(digest, method.name)
@@ -78,17 +79,16 @@ def compare(question: Question, original: Item, query: Item) -> Result:
     method = method_called(question.method)
     fingerprint, finding, notes = None, None, []
     try:
-        with _open(original, question) as media:
+        with _open(original, question) as (media, original_digest):
             try:
                 fingerprint = method.fingerprint(media)
             except TooLittleDetail as error:
                 notes.append(blank_warning(error))
             notes = [f"{original.name}: {note}" for note in warnings_of(media) + notes]
-        original_digest = digest_of(original.source)
     except MediaError as error:
         raise about(f"Cannot compare with {original.name}", error) from error
     alive()
-    with _open(query, question) as media:
+    with _open(query, question) as (media, digest):
         blank = fingerprint is None
         try:
             if fingerprint is not None:
@@ -96,20 +96,21 @@ def compare(question: Question, original: Item, query: Item) -> Result:
         except TooLittleDetail as error:
             blank = True
             notes.append(blank_warning(error))
-        result = _describe(query, media, digest_of(query.source), notes)
+        result = _describe(query, media, digest, notes)
     if blank and result.digest == original_digest:
         finding = _identical(result)
     return replace(result, matches=question.matches([(original.name, finding)] if finding else []))
 
 
-def _open(item: Item, question: Question) -> Media:
+@contextmanager
+def _open(item: Item, question: Question) -> Iterator[tuple[Media, str]]:
+    """The media, and its digest."""
     if item.error:
         raise item.error
-    media = open_media(item.source, progress=report)
-    if media.kind not in method_called(question.method).kinds:
-        media.close()
-        raise wrong_kind(question.method, media.kind)
-    return media
+    with fetched(item.source) as source, open_media(source, progress=report) as media:
+        if media.kind not in method_called(question.method).kinds:
+            raise wrong_kind(question.method, media.kind)
+        yield media, digest_of(source)
 
 
 def _describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:

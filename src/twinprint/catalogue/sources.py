@@ -12,14 +12,16 @@ from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from twinprint.catalogue.distant import SharedFile, stamp
 from twinprint.catalogue.results import PARTIAL, FileProgress
+from twinprint.catalogue.urls import Url
 from twinprint.errors import CatalogueError, MediaError, TwinprintError, UsageError
 from twinprint.media import Media, Progress, Source, files
 from twinprint.media.walk import MEDIA_EXTENSIONS, walk
 from twinprint.workers import alive
 
-Sources: TypeAlias = Source | Iterable[Source]
-"""One source or several. A path may be a folder."""
+Sources: TypeAlias = Source | Url | Iterable[Source | Url]
+"""One source or several. A path or a URL may be a folder."""
 
 T = TypeVar("T")
 
@@ -40,6 +42,15 @@ class Item:
     required: bool = True
     """If not, failing to read it only means that it is no media."""
     error: TwinprintError | None = None
+    url: str | None = None
+
+    def for_other_machines(self) -> "Item":
+        if isinstance(self.source, str) and not self.error:
+            try:
+                self.source = SharedFile(stamp(self.source), self.source)
+            except MediaError as error:
+                self.error = error
+        return self
 
     def watcher(self, progress: FileProgress | None) -> Progress | None:
         return partial(progress, self.name) if progress else None
@@ -53,6 +64,8 @@ def is_one(sources: Any) -> bool:
     """Whether this is a single file or picture, as against a folder or a collection."""
     if is_path(sources):
         return not os.path.isdir(sources)  # noqa: PTH112 (never raises, and "" is no folder)
+    if isinstance(sources, Url):
+        return not sources.is_folder()
     return _is_content(sources)
 
 
@@ -71,6 +84,10 @@ def item_of(source: Any) -> Item:
         name = os.fsdecode(source)
         path = absolute(name) if name else name
         return Item(name, path, path)
+    if isinstance(source, Url):
+        if source.is_folder():
+            return Item(source.name, error=MediaError("This is a folder, not a file."))
+        return next(_items_at(source))
     item = Item(f"<{type(source).__name__}>")
     try:
         if hasattr(source, "read"):
@@ -87,7 +104,7 @@ def item_of(source: Any) -> Item:
 def items_of(sources: Any, catalogue: Path) -> Iterator[Item]:
     """Every file and picture of `sources`, streamed, leaving out the catalogue's own files."""
     remaining = iter([sources] if is_path(sources) or _is_content(sources) else sources)
-    others: list[Source] = []
+    others: list[Source | Url] = []
 
     def paths() -> Iterator[Any]:
         for source in remaining:
@@ -109,7 +126,13 @@ def items_of(sources: Any, catalogue: Path) -> Iterator[Item]:
             yield item
         if not others:
             return
-        yield item_of(others.pop())
+        other = others.pop()
+        yield from _items_at(other) if isinstance(other, Url) else [item_of(other)]
+
+
+def _items_at(url: Url) -> Iterator[Item]:
+    for each in url.walk():
+        yield Item(each.name, each.file, required=each.required, error=each.error, url=each.name)
 
 
 def outcome(wait: Callable[[], T]) -> T | TwinprintError:
@@ -123,12 +146,12 @@ def outcome(wait: Callable[[], T]) -> T | TwinprintError:
 
 
 def digest_of(source: Any) -> str:
-    """SHA-256 of an `Item.source`: of a file's bytes, or else of the pixels and their layout."""
+    """SHA-256 of a fetched `Item.source`: of a file's bytes, or of pixels and their layout."""
     if isinstance(source, bytes):
         return hashlib.sha256(source).hexdigest()
-    if isinstance(source, str):
+    if isinstance(source, str) or hasattr(source, "read"):
         digest = hashlib.sha256()
-        with files.open_path(source) as file:
+        with files.open_path(source) if isinstance(source, str) else files.borrow(source) as file:
             try:
                 while chunk := file.read(_CHUNK):
                     digest.update(chunk)

@@ -17,7 +17,7 @@ catalogue = click.option(
     metavar="LOCATION",
     envvar="TWINPRINT_CATALOGUE",
     show_envvar=True,
-    help="The catalogue's folder. Default: in your data folder.",
+    help="A folder, or a postgresql:// URL. Default: in your data folder.",
 )
 method = click.option(
     "--method",

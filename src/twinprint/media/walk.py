@@ -5,7 +5,7 @@ import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from twinprint.media.files import NOT_A_FILE, describe_failure
 
@@ -47,7 +47,7 @@ def _descend(top: Path, named: bool, seen: set[int | str], links: deque[Path]) -
     pending = [top]
     while pending:
         path = pending.pop()
-        required = (named and path is top) or _has_media_name(path)
+        required = (named and path is top) or has_media_name(path)
         try:
             status = path.stat() if path is top else path.lstat()
             if stat.S_ISLNK(status.st_mode):
@@ -70,6 +70,6 @@ def _descend(top: Path, named: bool, seen: set[int | str], links: deque[Path]) -
         yield Entry(path, problem, required)
 
 
-def _has_media_name(path: Path) -> bool:
+def has_media_name(path: PurePath) -> bool:
     # On other systems' disks, macOS keeps the attributes of IMG.jpg in ._IMG.jpg.
     return path.suffix.lower() in MEDIA_EXTENSIONS and not path.name.startswith("._")

@@ -87,8 +87,12 @@ class BoxIndex:
 
     def nearest(self, point: NDArray[Any]) -> Iterator[Box]:
         """Every box by its Euclidean distance from `point`. The search goes only as far as read."""
+        return (box for _, box in self.ranked(point))
+
+    def ranked(self, point: NDArray[Any]) -> Iterator[tuple[float, Box]]:
+        """As `nearest`, each with its squared distance."""
         seen = set()  # An original that was removed and added again has its keys here twice.
-        for _, box in merge(*(shard.nearest(point / self._unit) for shard in self._shards)):
+        for gap, box in merge(*(shard.nearest(point / self._unit) for shard in self._shards)):
             if box not in seen:
                 seen.add(box)
-                yield box
+                yield gap, box

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from twinprint.catalogue import Catalogue
-from twinprint.catalogue.fingerprinting import stamp
+from twinprint.catalogue.distant import stamp
 from twinprint.catalogue.results import Addition, FileProgress
 from twinprint.catalogue.sources import digest_of
 from twinprint.errors import MediaError

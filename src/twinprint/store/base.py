@@ -30,6 +30,8 @@ class Store(ABC):
     """To be shown: it holds no password."""
     address: str
     """What `open_store` takes to open this store in another process. Never show it."""
+    is_local: bool
+    """Whether only this machine may open it."""
     folder: Path
     """The local folder that holds the index files, and that `add` and `find` never walk into."""
 

@@ -25,7 +25,10 @@ class Original:
     file_size: int | None = None
     modified_ns: int | None = None
     changed_ns: int | None = None
-    """The file's ctime, which also moves when a tool edits it and restores its modified time."""
+    """The file's ctime, which also moves when a tool edits it and restores its modified time.
+
+    For a file at a URL, a number derived from its entity tag.
+    """
     inode: int | None = None
     """The file's number on its disk, by which it is known after a move."""
     digest: str | None = None

@@ -9,7 +9,7 @@ import threading
 import time
 import traceback
 from queue import SimpleQueue
-from typing import IO
+from typing import IO, Any
 
 from twinprint.errors import TwinprintError
 from twinprint.workers import channel
@@ -40,6 +40,7 @@ class _Replies:
 
 
 _replies: _Replies | None = None
+_requests: SimpleQueue[bytes] = SimpleQueue()
 
 
 def report(done: float, total: float | None) -> None:
@@ -54,6 +55,19 @@ def alive() -> None:
         _replies.signal(None)
 
 
+def ask(question: Any) -> Any:
+    """What the `answer` that this task was submitted with gives. It raises as that does.
+
+    Only the task's own thread may ask. The wait does not count towards its time limit.
+    """
+    assert _replies
+    _replies.send(pickle.dumps(("question", question), pickle.HIGHEST_PROTOCOL))
+    reply = pickle.loads(_requests.get())
+    if isinstance(reply, TwinprintError):
+        raise reply
+    return reply
+
+
 def serve() -> None:
     global _replies
     if sys.platform == "linux":
@@ -63,10 +77,9 @@ def serve() -> None:
     outgoing.write(channel.GREETING)
     outgoing.flush()
     _replies = _Replies(outgoing)
-    requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(incoming,), daemon=True).start()
     while True:
-        _replies.send(_answer(requests.get()))
+        _replies.send(_answer(_requests.get()))
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
@@ -79,11 +92,11 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return pipes
 
 
-def _listen(pipe: IO[bytes], requests: SimpleQueue[bytes]) -> None:
+def _listen(pipe: IO[bytes]) -> None:
     """Pass requests on. The pipe closes when the parent dies, and so ends a task in mid-run."""
     try:
         while True:
-            requests.put(channel.receive(pipe))
+            _requests.put(channel.receive(pipe))
     finally:
         os._exit(0)
 

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
 from twinprint.errors import UsageError
-from twinprint.workers.process import Progress, Worker, WorkerError, WorkerTimeout
+from twinprint.workers.process import Answer, Progress, Worker, WorkerError, WorkerTimeout
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -30,6 +30,7 @@ _ITEMS_AHEAD = 4096
 class _Task:
     request: bytes
     progress: Progress | None
+    answer: Answer | None
     future: Future[Any]
     timed_out: bool = False
 
@@ -40,6 +41,9 @@ class Pool:
     A crash, or `time_limit` seconds without a sign of life, fails that task alone with a
     `WorkerError`. A task's `TwinprintError` is raised again as it is.
     """
+
+    distant = False
+    """Whether tasks may run on other machines, which then keep an index in shards."""
 
     def __init__(self, jobs: int | None = None, *, time_limit: float | None = TIME_LIMIT) -> None:
         if jobs is not None and jobs < 1:
@@ -58,9 +62,16 @@ class Pool:
         self._closed = threading.Event()
 
     def submit(
-        self, function: Callable[..., T], *arguments: Any, progress: Progress | None = None
+        self,
+        function: Callable[..., T],
+        *arguments: Any,
+        progress: Progress | None = None,
+        answer: Answer | None = None,
     ) -> Future[T]:
-        """Queue a call. `progress` hears its `report`s on another thread; raising stops it."""
+        """Queue a call. `progress` hears its `report`s on another thread; raising stops it.
+
+        `answer` is called on that thread too, with whatever the task `ask`s.
+        """
         request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
         future: Future[T] = Future()
         if os.getpid() != self._owner:
@@ -71,7 +82,7 @@ class Pool:
             self._unfinished += 1
             if len(self._threads) < min(self.jobs, self._unfinished):
                 self._start_thread()
-            self._queue.put(_Task(request, progress, future))
+            self._queue.put(_Task(request, progress, answer, future))
         return future
 
     def call(
@@ -166,7 +177,7 @@ class Pool:
                     worker.close()
                     worker = None
                 worker = self._begin(task, worker)
-                result = worker.run(task.request, task.progress)
+                result = worker.run(task.request, task.progress, task.answer)
             except BaseException as error:
                 self._finish(task)
                 task.future.set_exception(self._explain(task, error))

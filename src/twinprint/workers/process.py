@@ -1,5 +1,6 @@
 """The parent's handle on one worker process."""
 
+import math
 import os
 import pickle
 import signal
@@ -13,6 +14,7 @@ from twinprint.errors import TwinprintError
 from twinprint.workers import channel
 
 Progress = Callable[[float, float | None], None]
+Answer = Callable[[Any], Any]
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from twinprint.workers import child; child.serve()"
@@ -70,11 +72,11 @@ class Worker:
     def usable(self) -> bool:
         return not self._killed and self._process.poll() is None
 
-    def run(self, request: bytes, progress: Progress | None) -> Any:
+    def run(self, request: bytes, progress: Progress | None, answer: Answer | None) -> Any:
         """Have the worker call a pickled function, and return or raise as that does."""
         self.silence = 0.0
         try:
-            tag, value = self._exchange(request, progress)
+            tag, value = self._exchange(request, progress, answer)
         except BaseException:
             self.kill()
             raise
@@ -98,21 +100,37 @@ class Worker:
         with suppress(OSError):
             self._requests.close()
 
-    def _exchange(self, request: bytes, progress: Progress | None) -> tuple[str, Any]:
+    def _exchange(
+        self, request: bytes, progress: Progress | None, answer: Answer | None
+    ) -> tuple[str, Any]:
         if not self._greeted:
             self._await_greeting()
-        with suppress(OSError):  # A dead worker shows below, as the end of its replies.
-            channel.send(self._requests, request)
+        self._send(request)
         while True:
             try:
                 tag, value = pickle.loads(channel.receive(self._replies))
             except EOFError:
                 raise WorkerError(f"The worker crashed ({self._cause_of_death()}).") from None
             self.silence = 0.0
-            if tag != "alive":
+            if tag == "question" and answer:
+                self._reply(answer, value)
+            elif tag != "alive":
                 return tag, value
-            if value and progress:
+            elif value and progress:
                 progress(*value)
+
+    def _reply(self, answer: Answer, question: Any) -> None:
+        self.silence = -math.inf
+        try:
+            reply = answer(question)
+        except TwinprintError as error:
+            reply = error
+        self.silence = 0.0
+        self._send(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
+
+    def _send(self, message: bytes) -> None:
+        with suppress(OSError):  # A dead worker shows later, as the end of its replies.
+            channel.send(self._requests, message)
 
     def _await_greeting(self) -> None:
         last_words = ""

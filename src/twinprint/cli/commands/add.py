@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from twinprint.cli import options, output, status
+from twinprint.cli import options, output, remote, status
 from twinprint.cli.progress import ProgressBar
 
 _OUTCOMES = {
@@ -24,6 +24,7 @@ _OUTCOMES = {
 @click.option("--label", metavar="TEXT", help="A note to keep with these originals.")
 @click.option("--force", is_flag=True, help="Read files again even if they are unchanged.")
 @options.jobs
+@remote.scheduler
 @options.time_limit
 @options.as_json
 def add(
@@ -34,23 +35,26 @@ def add(
     label: str | None,
     force: bool,
     jobs: int | None,
+    scheduler: str | None,
     time_limit: float,
     as_json: bool,
 ) -> None:
-    """Register files and folders as originals.
+    """Register files and folders, or URLs such as s3://, as originals.
 
     Folders are read to any depth. Files that are already there, unchanged, are skipped, so the
     same command resumes after an interruption.
     """
     from twinprint.catalogue import Catalogue
-    from twinprint.media.walk import walk
 
     counts: Counter[str] = Counter()
-    with Catalogue(location, jobs=jobs, time_limit=time_limit) as catalogue:
+    with (
+        remote.cluster_at(scheduler, time_limit) as cluster,
+        Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
+    ):
         with ProgressBar("Adding") as bar:
-            bar.expect(walk(paths))
+            sources = remote.inputs(paths, bar)
             additions = catalogue.add_each(
-                paths[0] if len(paths) == 1 else paths,
+                sources[0] if len(sources) == 1 else sources,
                 methods=methods,
                 name=name,
                 label=label,

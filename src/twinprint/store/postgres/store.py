@@ -13,6 +13,7 @@ from twinprint.store.sql.store import SqlStore
 
 class PostgresStore(SqlStore[PostgresDatabase]):
     _FORMAT = FORMAT
+    is_local = False
 
     def __init__(self, url: str, *, known: bool = False) -> None:
         server = Server(url, known=known)

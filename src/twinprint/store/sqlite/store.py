@@ -11,6 +11,7 @@ from twinprint.store.sqlite.schema import FORMAT
 
 class SqliteStore(SqlStore[SqliteDatabase]):
     _FORMAT = FORMAT
+    is_local = True
 
     def __init__(self, folder: Path) -> None:
         super().__init__(SqliteDatabase(folder))

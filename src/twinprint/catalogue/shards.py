@@ -1,0 +1,66 @@
+"""An index that lies in shards on the workers of a cluster."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from twinprint.catalogue.index import CatalogueIndex
+from twinprint.catalogue.joining import JOINED
+from twinprint.store import Store
+from twinprint.store.records import Revision
+from twinprint.workers.shards import Shard, on_every_shard
+
+if TYPE_CHECKING:
+    from twinprint.methods.base import Method
+
+
+class ShardIndex(CatalogueIndex):
+    """One shard, in the worker that keeps it."""
+
+    def __init__(self, store: Store, method: "Method[Any]", shard: Shard) -> None:
+        view = store.shard(*shard)
+        with suppress(OSError):  # Then the keys are kept in memory alone.
+            view.folder.mkdir(0o700, exist_ok=True)
+        super().__init__(view, method)
+        self._latest: tuple[Revision, Any] | None = None
+
+    def at(self, revision: Revision) -> Any:
+        """The index, no older than `revision`. While that stays, the database is not asked."""
+        if not self._latest or self._latest[0] != revision:
+            self._latest = revision, self.current()
+        return self._latest[1]
+
+
+class JoinedIndex(CatalogueIndex):
+    """All the shards, in the worker that reads a query. It holds no keys."""
+
+    def __init__(
+        self, store: Store, method: "Method[Any]", open_shard: Callable[[Shard], ShardIndex]
+    ) -> None:
+        """`open_shard` must be picklable. It is called where each shard is kept."""
+        super().__init__(store, method)
+        self._open_shard = open_shard
+        self._latest: tuple[Revision, Any] | None = None
+
+    def current(self) -> Any:
+        revision = self._store.revision(self._method.name)
+        if not self._latest or self._latest[0] != revision:
+            self.damaged.clear()
+            self._latest = revision, JOINED[self._method.name](partial(self._ask, revision))
+        return self._latest[1]
+
+    def _ask(self, revision: Revision, look_up: Callable[[Any], Any]) -> list[Any]:
+        answers = on_every_shard(_answer, self._open_shard, revision, look_up)
+        self.damaged.update(*(damaged for _, damaged in answers))
+        return [answer for answer, _ in answers]
+
+
+def _answer(
+    shard: Shard,
+    open_shard: Callable[[Shard], ShardIndex],
+    revision: Revision,
+    look_up: Callable[[Any], Any],
+) -> tuple[Any, set[int]]:
+    index = open_shard(shard)
+    return look_up(index.at(revision)), index.damaged

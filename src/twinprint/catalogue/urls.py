@@ -1,0 +1,140 @@
+"""Media at URLs such as s3://, through fsspec."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from twinprint.catalogue.distant import DistantFile
+from twinprint.errors import MediaError, TwinprintError
+from twinprint.extras import require_cluster_extra
+from twinprint.media import files, limits
+from twinprint.media.walk import has_media_name
+from twinprint.workers import alive
+
+_START = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
+_PASSWORD = re.compile(r"(://[^/@:\s\[]*):(?:[^/]*|(?!\d+/)[^@]*)@")
+_SIGNED = re.compile(r"\?(?:[^\s?]*&)?(?:[\w-]*signature|sig|[\w-]*token)=[^\s'\"]*", re.IGNORECASE)
+_VERSIONS = ("ETag", "etag", "Last-Modified", "LastModified", "last_modified", "mtime", "modify")
+"""What fsspec's file systems call the details that change with a file's content."""
+_CHUNK = 8 << 20
+
+
+def is_url(text: str) -> bool:
+    return _START.match(text) is not None
+
+
+def without_secrets(text: str) -> str:
+    """With no password or signature left in any URL."""
+    return _SIGNED.sub("", _PASSWORD.sub(r"\1@", text))
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    file: "Download | None"
+    required: bool = True
+    error: MediaError | None = None
+
+
+class Url:
+    """A file or folder at a URL. A plain string is always a path, so that none is ever fetched."""
+
+    def __init__(self, url: str) -> None:
+        require_cluster_extra("Reading from a URL", "fsspec")
+        self._url = url
+        self.name = without_secrets(url)
+
+    def __repr__(self) -> str:
+        return f"Url({self.name!r})"
+
+    def is_folder(self) -> bool:
+        return isinstance(self._top, dict) and self._top["type"] == "directory"
+
+    def walk(self) -> Iterator[Listed]:
+        """Every file at or below it, in order of name. Folders are listed one at a time."""
+        if isinstance(self._top, MediaError):
+            yield Listed(self.name, None, error=self._top)
+            return
+        pending = [(self.name, self._top)]
+        while pending:
+            name, details = pending.pop()
+            if details["type"] != "directory":
+                required = details is self._top or has_media_name(PurePosixPath(name))
+                yield Listed(name, Download(_facts(details), self, details["name"]), required)
+                continue
+            try:
+                children = sorted(self._children(details["name"]).items(), reverse=True)
+            except MediaError as error:
+                yield Listed(name, None, error=error)
+            else:
+                pending += [(f"{name.removesuffix('/')}/{last}", each) for last, each in children]
+
+    @contextmanager
+    def system(self) -> Iterator[tuple[Any, str]]:
+        """The file system and this URL's path in it. Whatever it raises becomes a `MediaError`."""
+        import fsspec
+
+        try:
+            yield fsspec.url_to_fs(self._url, use_listings_cache=False)
+        except TwinprintError:
+            raise
+        except Exception as error:  # Each library behind fsspec has exceptions of its own.
+            # Its HTTP reader says that a file is not found, whatever kept it away.
+            cause: Any = error.__cause__ or error
+            if isinstance(error, FileNotFoundError) and not isinstance(cause, OSError):
+                cause = error if getattr(cause, "status", 404) == 404 else cause
+            message = files.describe_failure(cause).replace("..", ".")
+            raise MediaError(" ".join(without_secrets(message).split())) from None
+
+    @cached_property
+    def _top(self) -> dict[str, Any] | MediaError:
+        try:
+            with self.system() as (system, path):
+                return system.info(path)
+        except MediaError as error:
+            return error
+
+    def _children(self, folder: str) -> dict[str, dict[str, Any]]:
+        with self.system() as (system, _):
+            listing = system.ls(folder, detail=True)
+        # Some tools put an empty object into a bucket to stand for a folder, under its very name.
+        return {
+            PurePosixPath(each["name"]).name: each
+            for each in listing
+            if each["name"].rstrip("/") != folder.rstrip("/")
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Download(DistantFile):
+    url: Url
+    path: str
+    """In the URL's file system. It is never parsed as a URL, so it may hold any character."""
+
+    @contextmanager
+    def fetch(self) -> Iterator[IO[bytes]]:
+        """The copy has no name, so a worker that is killed leaves nothing behind."""
+        limits.check_bytes(self.facts.get("file_size") or 0, limits.MAX_VIDEO_BYTES)
+        with tempfile.TemporaryFile() as copy:
+            with self.url.system() as (system, _), system.open(self.path, block_size=0) as file:
+                while chunk := file.read(_CHUNK):
+                    copy.write(chunk)
+                    limits.check_bytes(copy.tell(), limits.MAX_VIDEO_BYTES)
+                    alive()
+            copy.seek(0)
+            yield copy
+
+
+def _facts(details: dict[str, Any]) -> dict[str, Any]:
+    """A digest of the entity tag or the like stands in for a local file's ctime."""
+    version = next((details[key] for key in _VERSIONS if details.get(key)), None)
+    if version is None:
+        return {}
+    changed = int.from_bytes(hashlib.sha256(str(version).encode()).digest()[:7])
+    return {"file_size": details.get("size"), "changed_ns": changed}

@@ -1,6 +1,7 @@
 """Printing what a search found, for every command that searches."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from twinprint.cli import output, status
@@ -12,14 +13,17 @@ if TYPE_CHECKING:
 _HEADING = ("Score", "Relation", "Original", "Where")
 
 
-def print_results(results: Iterable["Result"], *, as_json: bool) -> NoReturn:
-    """Print each result as it comes, and end the command with grep's exit status."""
+def print_results(
+    results: Iterable["Result"], *, as_json: bool, show: Callable[["Result"], None] | None = None
+) -> NoReturn:
+    """Print or `show` each result as it comes, and end the command with grep's exit status."""
+    show = show or partial(print_result, as_json=as_json)
     searched = matched = failed = skipped = 0
     for result in results:
         if result.skipped:
             skipped += 1
             continue
-        print_result(result, as_json=as_json)
+        show(result)
         failed += result.error is not None
         searched += result.error is None
         matched += bool(result.matches)
@@ -45,11 +49,14 @@ def print_result(result: "Result", *, as_json: bool) -> None:
             output.table([_HEADING, *rows], indent=2)
 
 
+def describe(match: Match) -> list[str]:
+    """Where the copy is, then each of its segments."""
+    return list(filter(None, ["; ".join(_place(match)), *map(_timing, match.segments)]))
+
+
 def _rows(match: Match) -> list[tuple[str, ...]]:
-    first, *others = ["; ".join(_place(match)), *map(_timing, match.segments)]
-    if not first and others:
-        first, *others = others
-    head = (f"{match.score:.3f}", match.relation or "-", match.original, first or "-")
+    first, *others = describe(match) or ["-"]
+    head = (f"{match.score:.3f}", match.relation or "-", match.original, first)
     return [head, *(("", "", "", text) for text in others)]
 
 

@@ -35,7 +35,7 @@ class Container:
     def __init__(self, file: IO[bytes]) -> None:
         self._cursor = Cursor(file)
         is_mp4 = Cursor(file).read(8)[4:] == b"ftyp"
-        self._input = av.open(
+        self.input = av.open(
             self._cursor,
             "r",
             # An MP4's index tells enough, so probing it need decode no frame.
@@ -45,23 +45,23 @@ class Container:
             io_open=_refuse_to_open,
         )
         try:
-            self.stream = _main_stream(self._input)
+            self.stream = _main_stream(self.input)
         except MediaError:
             self.close()
             raise
-        self._format = self._input.format.name.partition(",")[0]
+        self._format = self.input.format.name.partition(",")[0]
         self.timed = self._format not in _UNTIMED
         """Whether packets carry their time of display."""
-        self.broadcast = av.format.Flags.ts_discont in av.format.Flags(self._input.format.flags)
+        self.broadcast = av.format.Flags.ts_discont in av.format.Flags(self.input.format.flags)
         """Whether the stream may start anywhere, and its clock may jump."""
         self.unit = float(self.stream.time_base or 1 / av.time_base)
-        self.origin = (self._input.start_time or 0) / av.time_base
+        self.origin = (self.input.start_time or 0) / av.time_base
         self.frame_length = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
         self.damaged = False
         self._reach = 0.0
 
     def close(self) -> None:
-        self._input.close()
+        self.input.close()
 
     @property
     def duration(self) -> float | None:
@@ -69,7 +69,7 @@ class Container:
         if self.stream.duration and self.stream.duration > 0:
             lead = (self.stream.start_time or 0) * self.unit - self.origin
             return self.stream.duration * self.unit + max(0, lead)
-        whole = (self._input.duration or 0) / av.time_base
+        whole = (self.input.duration or 0) / av.time_base
         # Matroska gives the time of the end, not the length.
         whole -= self.origin if self._format == "matroska" else 0
         return whole if whole > 0 else None
@@ -80,14 +80,14 @@ class Container:
     def packets(self, start: float, alive: Callable[[], None]) -> Iterator["av.Packet[Any]"]:
         """The video's packets from a keyframe at or before `start`, with jumps in time closed."""
         if start > _SLACK_SECONDS and self._format in _INDEXED:
-            self._input.seek(int((self.origin + start - _SLACK_SECONDS) * av.time_base))
+            self.input.seek(int((self.origin + start - _SLACK_SECONDS) * av.time_base))
         packets = self._close_jumps(self._demux(alive))
         if start > 0 and self.timed:
             yield from self._wind_on(packets, start)
         yield from packets
 
     def _demux(self, alive: Callable[[], None]) -> Iterator["av.Packet[Any]"]:
-        packets = self._input.demux()
+        packets = self.input.demux()
         while True:
             alive()
             try:
@@ -111,7 +111,7 @@ class Container:
             return len(index) > 0 and index[-1].pos + index[-1].size > self._cursor.length
         if self._format == "avi":
             return self._reach < (self.stream.frames - 1) * self.unit - self.frame_length
-        promised = 0 if self.broadcast else (self._input.duration or 0) / av.time_base
+        promised = 0 if self.broadcast else (self.input.duration or 0) / av.time_base
         return self._reach < promised - _SLACK_SECONDS - 3 * self.frame_length
 
     def _close_jumps(self, packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twinprint.cli import options, output, status
+from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import print_result, print_results
 from twinprint.errors import UsageError
@@ -23,31 +23,47 @@ _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 @options.method
 @options.threshold
 @options.jobs
+@remote.scheduler
+@remote.shards
 @options.time_limit
 @options.as_json
+@reporting.as_csv
+@reporting.report
 def find(
     paths: tuple[str, ...],
     location: str | None,
     method: str,
     threshold: float | None,
     jobs: int | None,
+    scheduler: str | None,
+    shards: int | None,
     time_limit: float,
     as_json: bool,
+    as_csv: bool,
+    report: Path | None,
 ) -> None:
     """Say which originals each file copies, where and when.
 
     Exits with 0 if something matched, 1 if nothing did, and 2 after any error.
     """
     from twinprint.catalogue import Catalogue
-    from twinprint.media.walk import walk
 
+    reporting.check_choices(as_json, as_csv, report)
     with (
-        Catalogue(location, jobs=jobs, time_limit=time_limit) as catalogue,
+        remote.cluster_at(scheduler, time_limit, shards) as cluster,
+        Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
         ProgressBar("Searching") as bar,
     ):
-        bar.expect(walk(paths))
-        found = catalogue.find_each(paths, method=method, threshold=threshold, progress=bar.within)
-        print_results(bar.track(found, lambda result: result.query), as_json=as_json)
+        sources = remote.inputs(paths, bar)
+        found = catalogue.find_each(
+            sources, method=method, threshold=threshold, progress=bar.within
+        )
+        results = bar.track(found, lambda result: result.query)
+        if report:
+            results = reporting.reported(results, catalogue, report)
+        if as_csv:
+            reporting.print_csv([reporting.FIND_COLUMNS])
+        print_results(results, as_json=as_json, show=reporting.print_find_rows if as_csv else None)
 
 
 @click.command()

@@ -1,0 +1,140 @@
+"""The options for CSV and HTML output, and `find`'s results in those forms."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from twinprint.cli import output
+from twinprint.cli.progress import ProgressBar
+from twinprint.cli.results import describe
+from twinprint.errors import UsageError
+
+if TYPE_CHECKING:
+    from twinprint.catalogue import Catalogue, Result
+    from twinprint.records import Match
+    from twinprint.reports.pages import Card, Page
+    from twinprint.reports.tables import Cell
+    from twinprint.workers import Pool
+
+FIND_COLUMNS = (
+    "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
+    "query_start", "query_end", "original_start", "original_end", "speed", "error",
+)  # fmt: skip
+
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
+report = click.option(
+    "--report",
+    metavar="OUT.html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write one web page with the pictures side by side.",
+)
+
+
+def check_choices(as_json: bool, as_csv: bool, report: Path | None) -> None:
+    """Before any work is done."""
+    if as_json and as_csv:
+        raise UsageError("Choose one of --json and --csv.")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise UsageError("The report's name must end in .html.")
+    if report and not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
+        raise UsageError(f"There is no folder {report.parent} that the report can be written to.")
+
+
+def print_csv(rows: Iterable[Iterable["Cell"]]) -> None:
+    from twinprint.reports.tables import write_rows
+
+    def safe(cell: "Cell") -> "Cell":
+        return output.escape(cell) if isinstance(cell, str) else cell
+
+    write_rows(sys.stdout, (map(safe, row) for row in rows))
+
+
+def save_page(page: "Page", path: Path, pool: "Pool") -> None:
+    from twinprint.reports.pages import write_page
+
+    with ProgressBar("Drawing") as bar:
+        write_page(page, path, pool, bar.advance)
+    output.note(f"Wrote {path}.")
+
+
+def print_find_rows(result: "Result") -> None:
+    output.about_file(result.query, result.error, result.warnings)
+    print_csv(_find_rows(result))
+
+
+def _find_rows(result: "Result") -> Iterator[list["Cell"]]:
+    """One for each segment of each match, and one for a query without any."""
+    if not result.matches:
+        error = str(result.error) if result.error else None
+        yield [result.query, *[None] * (len(FIND_COLUMNS) - 2), error]
+    for match in result.to_json()["matches"]:
+        xs, ys = zip(*match["region"], strict=True) if match["region"] else ((), ())
+        box = [min(xs), min(ys), max(xs), max(ys)] if xs else [None] * 4
+        head = [match["original"], round(match["score"], 4), match["relation"]]
+        times = [[*s["query"], *s["original"], s["speed"]] for s in match["segments"]]
+        for timing in times or [[None] * 5]:
+            yield [result.query, *head, int(match["mirrored"]), *box, *timing, None]
+
+
+def reported(results: Iterable["Result"], catalogue: "Catalogue", path: Path) -> Iterator["Result"]:
+    """Pass `find`'s results on, and write their page after the last."""
+    seen = []
+    for result in results:
+        seen.append(result)
+        yield result
+    save_page(_find_page(seen, catalogue), path, catalogue.pool)
+
+
+def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":
+    from twinprint.reports.pages import Page, Section
+
+    matched = [result for result in results if result.matches]
+    failed = [output.escape(f"{r.query}: {r.error}") for r in results if r.error]
+    unmatched = [output.escape(r.query) for r in results if not (r.matches or r.error or r.skipped)]
+    sections = [
+        Section(
+            output.escape(result.query),
+            output.count(len(result.matches), "match", "matches"),
+            [_card(result, match, catalogue) for match in result.matches],
+        )
+        for result in matched
+    ]
+    figures = [
+        (f"{len(matched) + len(unmatched):,}", "searched"),
+        (f"{len(matched):,}", "matched"),
+    ]
+    lists: dict[str, Sequence[str]] = {"No match": unmatched, "Could not be read": failed}
+    subtitle = "Each file that was searched for, with the originals that it copies."
+    return Page("Copies found", subtitle, figures, sections, lists, wide=True)
+
+
+def _card(result: "Result", match: "Match", catalogue: "Catalogue") -> "Card":
+    from twinprint.reports.pages import Card
+    from twinprint.reports.previews import evidence, preview
+
+    lines = describe(match)
+    original = catalogue.store.original(match.original)
+    picture: tuple[object, ...] = preview, result.query
+    try:
+        path = original.path if original else None
+        status = Path(path).stat() if path else None
+    except OSError:
+        status = None
+    if (
+        original
+        and status
+        and (status.st_size, status.st_mtime_ns)
+        == (
+            original.file_size,
+            original.modified_ns,
+        )
+    ):
+        picture = evidence, path, result.query, match
+    else:
+        lines.append("The original's file is not at hand as it was added, so only the copy shows.")
+    badge = " · ".join(filter(None, ("Original", f"score {match.score:.3f}", match.relation)))
+    return Card(output.escape(match.original), badge, "note", lines, picture)

@@ -1,0 +1,67 @@
+"""The worker's close look at two files that may be duplicates."""
+
+from dataclasses import replace
+
+from twinprint.dupes.records import File, Verdict
+from twinprint.dupes.stills import compare_stills
+from twinprint.errors import MediaError
+from twinprint.media import Still, Video, open_media
+from twinprint.workers import report
+
+_EQUAL_LENGTH = 0.15
+"""Seconds."""
+
+
+def compare(first: File, second: File, turns: tuple[int, ...]) -> Verdict:
+    """`turns` are the EXIF orientations that may lay `second` on `first`, likeliest first."""
+    with (
+        open_media(first.path, progress=report) as a,
+        open_media(second.path, progress=report) as b,
+    ):
+        verdicts = []
+        for turn in turns:
+            verdicts.append(_compare_pictures(first, a, second, b, turn))
+            if verdicts[-1].difference is None:
+                break
+    verdict = verdicts[0] if verdicts[-1].difference else verdicts[-1]
+    if verdict.difference is None:
+        verdict = _compare_the_rest(first, second, verdict)
+    # Verdicts are cached by digest, so one on other content would last.
+    if not (first.is_unchanged() and second.is_unchanged()):
+        raise MediaError("The file changed while it was being compared; run again.")
+    return verdict
+
+
+def _compare_pictures(
+    first: File, a: Still | Video, second: File, b: Still | Video, turn: int
+) -> Verdict:
+    if isinstance(a, Still) and isinstance(b, Still):
+        return compare_stills(first, a, second, b, turn)
+    if isinstance(a, Video) and isinstance(b, Video):
+        from twinprint.dupes.videos import compare_videos
+
+        return compare_videos(a, b, turn, (first.profile.rate, second.profile.rate))
+    return Verdict("content")
+
+
+def _compare_the_rest(first: File, second: File, verdict: Verdict) -> Verdict:
+    a, b = first.profile, second.profile
+    if a.taken and b.taken and not _one_moment(a.taken, b.taken):
+        return Verdict("shot")
+    if a.sounds and b.sounds:
+        from twinprint.dupes.sound import holds_sound_of
+
+        richer, poorer = (first, second) if a.sounds >= b.sounds else (second, first)
+        if not holds_sound_of(richer.path, poorer.path):
+            return Verdict("sound")
+    longer = (a.duration or 0) - (b.duration or 0)
+    if abs(longer) > _EQUAL_LENGTH + 1 / min(a.rate, b.rate) and not verdict.lead:
+        return replace(verdict, lead=1 if longer > 0 else -1, advantage="length")
+    return verdict
+
+
+def _one_moment(first: str, second: str) -> bool:
+    """Editors drop the fraction of a second, or pad it with zeros."""
+    (whole, _, part), (other_whole, _, other_part) = first.partition("."), second.partition(".")
+    digits = min(len(part), len(other_part))
+    return whole == other_whole and part[:digits] == other_part[:digits]

@@ -1,0 +1,136 @@
+"""`find_duplicates`: the stages in order."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+from twinprint.catalogue import Catalogue
+from twinprint.catalogue.sources import absolute, is_path
+from twinprint.dupes.cache import Cache, key_of
+from twinprint.dupes.companions import Companions
+from twinprint.dupes.ranking import describe, precedence
+from twinprint.dupes.records import Duplicates, File, Group, Problem, Progress, Verdict
+from twinprint.dupes.related import find_relatives
+from twinprint.dupes.run import Run
+from twinprint.dupes.scanning import Name, Scan
+from twinprint.dupes.verdicts import Judge
+from twinprint.errors import UsageError
+from twinprint.files import cache_folder
+from twinprint.store import Store
+from twinprint.store.sqlite import SqliteStore
+from twinprint.store.sqlite.database import FILE_NAME
+from twinprint.workers import Pool
+
+
+def find_duplicates(
+    paths: Name | Iterable[Name],
+    *,
+    against: Name | Iterable[Name] = (),
+    related: bool = False,
+    catalogue: Catalogue | Name | None = None,
+    cache: Name | None = None,
+    pool: Pool | None = None,
+    progress: Progress | None = None,
+) -> Duplicates:
+    """Group the files in `paths` that are the same but for size, encoding or orientation.
+
+    With `against`, report only the files that duplicate one of those, which are always kept.
+    `related` also lists the files that share content without being duplicates. The `catalogue`
+    supplies the "not a duplicate" marks, and need not exist; nothing is registered in it.
+    A file that cannot be read is listed among the problems, and the rest is done.
+    """
+    paths, against = _listed(paths), _listed(against)
+    with ExitStack() as stack:
+        if not isinstance(catalogue, Catalogue):
+            catalogue = stack.enter_context(Catalogue(catalogue, pool=pool))
+        kept = stack.enter_context(closing(Cache(Path(cache) if cache else cache_folder())))
+        scope = key_of(*(sorted(map(absolute, side)) for side in (paths, against)))
+        marks = _marks(catalogue.store)
+        run = Run(pool or catalogue.pool, kept, scope, marks, progress or (lambda *_: None))
+        scan = Scan(run)
+        scan.read(paths, against, [kept.folder, catalogue.store.folder])
+        if against and scan.files and all(file.reference for file in scan.files):
+            raise UsageError("Every file is in the reference folder, so none is left to check.")
+        groups = _groups(run, scan, bool(against))
+        lesser = {member.file for group in groups for member in group.members[1:]}
+        distinct = [file for file in scan.files if file not in lesser]
+        relatives = find_relatives(run, distinct, bool(against)) if related else []
+    if kept.trouble:
+        run.problems.append(Problem(str(kept.folder), kept.trouble, fatal=False))
+    groups.sort(key=lambda group: (-group.saving, group.best.path))
+    return Duplicates(
+        tuple(groups), tuple(relatives), tuple(run.problems), tuple(scan.files), scan.skipped
+    )
+
+
+def _listed(paths: Name | Iterable[Name]) -> list[Name]:
+    return [paths] if is_path(paths) else list(paths)  # type: ignore[list-item, arg-type]
+
+
+def _marks(store: Store) -> dict[str, set[str]]:
+    marks: dict[str, set[str]] = {}
+    if isinstance(store, SqliteStore) and not (store.folder / FILE_NAME).exists():
+        return marks
+    for first, second in (pair.digests for pair in store.not_copies()):
+        marks.setdefault(first, set()).add(second)
+        marks.setdefault(second, set()).add(first)
+    return marks
+
+
+def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
+    companions = Companions(scan.files)
+    equal: defaultdict[str, list[File]] = defaultdict(list)
+    for file in scan.files:
+        equal[file.digest].append(file)
+    for twins in equal.values():
+        if len(twins) > 1:
+            twins.sort(key=lambda file: precedence(file, companions))
+    links = _links(run, scan, [twins[0] for twins in equal.values()], companions, against)
+    linked = {digest for members in links.values() for digest in members}
+    groups = []
+    for digest, (best, *twins) in equal.items():
+        others: list[tuple[File, Verdict | None]] = [(twin, None) for twin in twins]
+        for other, fields in links.get(digest, {}).items():
+            others += [(file, Verdict(*fields)) for file in equal[other]]
+        wanted = any(not file.reference for file, _ in others) and best.reference == against
+        if wanted and digest not in linked:
+            others.sort(key=lambda each: (each[1] is not None, -each[0].bytes, each[0].path))
+            groups.append(describe(best, others, companions))
+    return groups
+
+
+def _links(
+    run: Run, scan: Scan, contents: list[File], companions: Companions, against: bool
+) -> dict[str, dict[str, list[Any]]]:
+    """For each best copy's digest, its members' digests with their verdicts' fields."""
+    state = key_of(
+        [(file.digest, file.path, file.modified_ns, file.reference) for file in contents],
+        sorted((digest, sorted(others)) for digest, others in run.marks.items()),
+    )
+    links: dict[str, dict[str, list[Any]]]
+    earlier, links = run.cache.get(f"groups {run.scope}") or (None, {})
+    if earlier == state:
+        return links
+    # These take longer to import than an unchanged library takes to check.
+    from twinprint.dupes.grouping import Grouping
+    from twinprint.dupes.neighbours import Neighbours
+
+    near = Neighbours(contents, scan.sketch)
+    judge = Judge(run, near.turns)
+    ordered = sorted(contents, key=lambda file: precedence(file, companions))
+    grouping = Grouping(run, ordered, near, judge)
+    if against:
+        grouping.against_references()
+    else:
+        grouping.among_themselves()
+    links = {
+        best.digest: {file.digest: list(astuple(judge.verdict(best, file))) for file in members}
+        for best, members in grouping.groups.items()
+        if members
+    }
+    if not judge.failed:
+        run.cache.put(f"groups {run.scope}", [state, links])
+    return links

@@ -1,0 +1,71 @@
+"""The record of a move: one JSON file, written whole before the first file is touched."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from twinprint.catalogue.sources import absolute
+from twinprint.errors import FormatError
+from twinprint.files import write_privately
+
+_FORMAT, _VERSION = "twinprint-moves", 1
+
+
+@dataclass(frozen=True)
+class Move:
+    source: Path
+    target: Path
+
+
+def is_record(path: Path) -> bool:
+    return path.name.startswith(f"{_FORMAT}-") and path.suffix == ".json"
+
+
+def write_record(folder: Path, moves: list[Move]) -> Path:
+    """Targets are stored relative to the record, so the folder may be renamed or remounted."""
+    entries = [
+        {"from": str(move.source), "to": move.target.relative_to(folder).as_posix()}
+        for move in moves
+    ]
+    text = json.dumps({"format": _FORMAT, "version": _VERSION, "moves": entries}, indent=1)
+    for number in count(1):
+        path = folder / f"{_FORMAT}-{time.strftime('%Y%m%d-%H%M%S')}-{number}.json"
+        with suppress(FileExistsError):
+            with write_privately(path, overwrite=False) as file:
+                file.write(f"{text}\n".encode())
+            break
+    return path
+
+
+def read_record(path: Path) -> list[Move]:
+    folder = Path(absolute(path)).parent
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format"] != _FORMAT:
+            raise ValueError
+        if record["version"] > _VERSION:
+            raise FormatError(f"{path} was written by a later release; upgrade twinprint.")
+        moves = [Move(Path(entry["from"]), folder / entry["to"]) for entry in record["moves"]]
+    except json.JSONDecodeError as error:
+        raise FormatError(
+            f"{path} is no record of moves: line {error.lineno} is not JSON."
+        ) from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise FormatError(f"{path} is no record of moves.") from error
+    for move in moves:
+        inside = Path(os.path.normpath(move.target)).is_relative_to(folder)
+        if not inside or not move.source.is_absolute():
+            raise FormatError(f"{path} is damaged: it cannot have moved {move.source}.")
+    return moves
+
+
+def moved_files(record: Path) -> list[str]:
+    """The paths to which it moved files, as far as it can be read."""
+    try:
+        return [str(move.target) for move in read_record(record)]
+    except (FormatError, OSError):
+        return []

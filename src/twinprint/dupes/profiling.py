@@ -1,0 +1,124 @@
+"""The worker's first reading of a file: its profile, and a sketch by which to find its likes."""
+
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import Any
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from twinprint.catalogue.sources import digest_of, warnings_of
+from twinprint.dupes.records import SKETCH_SIDE, Profile
+from twinprint.errors import MediaError
+from twinprint.features.blankness import is_blank
+from twinprint.media import Picture, Pixels, Still, Video, files, fit_area, open_media, signatures
+from twinprint.media.plugins import decoding, read_header
+from twinprint.media.raw import may_be_raw
+from twinprint.media.resize import resize
+from twinprint.workers import alive, report
+
+_GLANCE = 128 * 128
+"""Pixels."""
+_SKETCH_RATE = 8
+_SKETCH_SIZE = SKETCH_SIDE, SKETCH_SIDE
+_TAG = ExifTags.Base
+
+
+def read_profile(path: str, known: frozenset[str]) -> tuple[str, tuple[Profile, bytes] | None]:
+    """The digest and, unless that is `known`, the profile and the sketch.
+
+    The sketch is a grey square of the first page, or of the mean frame.
+    """
+    with open_media(path, progress=report) as media:
+        if (digest := digest_of(path)) in known:
+            return digest, None
+        sketch, facts = _watch(media) if isinstance(media, Video) else _look(media)
+    with files.open_path(path) as file:
+        form = signatures.still_format(file.read(signatures.HEAD_LENGTH))
+        facts["format"] = "RAW" if form == "TIFF" and may_be_raw(file) else form
+        if form is None:
+            facts |= _video_facts(path)
+        elif facts["format"] != "RAW":
+            with suppress(MediaError), decoding():
+                image = read_header(file, form)
+                if facts.get("duration"):
+                    facts["rate"] = getattr(image, "n_frames", 1) / facts["duration"]
+                facts |= _picture_facts(image)
+    profile = Profile(
+        kind=media.kind,
+        size=media.size,
+        partial=media.partial,
+        warnings=tuple(warnings_of(media)),
+        **facts,
+    )
+    return digest, (profile, sketch.tobytes())
+
+
+def _look(still: Still) -> tuple[Pixels, dict[str, Any]]:
+    sketches, blank, transparent = [], True, False
+    for page in still.pages():
+        alive()
+        glance = _glance(page)
+        sketches.append(resize(glance, _SKETCH_SIZE))
+        blank = blank and _is_empty(glance)
+        transparent = transparent or page.other_ground() is not None
+    return sketches[0], {"pages": len(sketches), "blank": blank, "transparent": transparent}
+
+
+def _watch(video: Video) -> tuple[Pixels, dict[str, Any]]:
+    total, count, blank, last = np.zeros(_SKETCH_SIZE), 0, True, None
+    for _, frame in video.frames(_SKETCH_RATE, rough=True):
+        if frame is not last:
+            last, sketch = frame, frame.grey(_SKETCH_SIZE)
+            blank = blank and _is_empty(_glance(frame))
+        total += sketch
+        count += 1
+    mean = np.rint(total / max(1, count)).astype(np.uint8)
+    return mean, {"duration": round(video.duration or 0, 3), "blank": blank}
+
+
+def _glance(picture: Picture) -> Pixels:
+    width, height = fit_area(picture.size, _GLANCE)
+    return picture.grey((max(width, 2 * SKETCH_SIDE), max(height, 2 * SKETCH_SIDE)))
+
+
+def _is_empty(grey: Pixels) -> bool:
+    """A moon in a black sky, or one line on a page, is little on the whole but is not blank."""
+    steps = (np.abs(np.diff(grey.astype(np.int16), axis=axis)).max() for axis in (0, 1))
+    return int(max(steps)) < 16 and is_blank(np.dstack([grey] * 3))
+
+
+def _picture_facts(image: Any) -> dict[str, Any]:
+    layout = f"{image.mode} {image.tile[0].args if image.tile else ''}"
+    deep = ";16" in layout or image.mode in ("I", "F") or image.info.get("bit_depth", 8) > 8
+    exif = image.getexif() if image.format == "TIFF" else Image.Exif()
+    if data := image.info.get("exif"):
+        exif.load(data)
+    shot: Mapping[int, Any] = exif.get_ifd(ExifTags.IFD.Exif)
+    taken, fraction = (
+        str(shot.get(tag, "")).strip("\0 ")[:19]
+        for tag in (_TAG.DateTimeOriginal, _TAG.SubsecTimeOriginal)
+    )
+    known = bool(taken.strip("0: "))
+    described = any(str(exif.get(t, "")).strip("\0 ") for t in (_TAG.ImageDescription, _TAG.Artist))
+    return {
+        "deep": deep,
+        "taken": f"{taken}.{fraction}".rstrip(".") if known else None,
+        "tags": known + (_TAG.Model in exif) + (_TAG.GPSInfo in exif) + described,
+    }
+
+
+def _video_facts(path: str) -> dict[str, Any]:
+    from twinprint.dupes.sound import audible_tracks
+    from twinprint.media.container import Container
+
+    with files.open_path(path) as file, closing(Container(file)) as container:
+        decoder, names = container.stream.codec_context, " ".join(container.input.metadata).lower()
+        return {
+            "format": decoder.codec.canonical_name.upper(),
+            "rate": float(container.stream.average_rate or 1 / container.frame_length),
+            "sounds": len(audible_tracks(path)),
+            "subtitles": len(container.input.streams.subtitles),
+            "deep": decoder.format is not None and decoder.format.components[0].bits > 8,
+            "tags": sum(word in names for word in ("creation", "model", "location", "title")),
+        }

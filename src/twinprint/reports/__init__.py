@@ -1,0 +1,1 @@
+"""Results in the forms that people pass on: CSV, and one HTML file with the pictures inside."""

@@ -1,0 +1,27 @@
+from functools import partial
+
+import pytest
+
+from twinprint.dupes import find_duplicates
+from twinprint.workers import Pool
+
+
+@pytest.fixture(scope="session")
+def pool():
+    with Pool(1) as workers:
+        yield workers
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWINPRINT_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def lib(tmp_path):
+    return tmp_path / "library"
+
+
+@pytest.fixture
+def find(pool, lib):
+    return partial(find_duplicates, lib, pool=pool)

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from tests.dupes.library import RATE, names, pan, put, tune, video
+
+FRAMES = pan(1)
+
+
+def covered(frames, box):
+    frames = [frame.copy() for frame in frames]
+    for frame in frames:
+        frame[box] = 255 - frame[box]
+    return frames
+
+
+COPIES = {
+    "smaller": (lambda: video(FRAMES, size=(128, 96)), "less detail"),
+    "coarser": (lambda: video(FRAMES, crf=32, container="matroska"), "encoded again"),
+    "turned": (lambda: video(list(map(np.rot90, FRAMES)), crf=28), "turned or mirrored"),
+    "half the frames": (lambda: video(FRAMES[::2], rate=5), "fewer frames"),
+}
+NEAR_MISSES = {
+    "shared opening": lambda: FRAMES[:20] + pan(2)[20:],
+    "excerpt": lambda: FRAMES[:22],
+    "logo": lambda: covered(FRAMES, np.s_[8:16, 8:20]),
+    "brief cover": lambda: FRAMES[:12] + covered(FRAMES[12:16], np.s_[40:70, 40:70]) + FRAMES[16:],
+    "reversed": lambda: FRAMES[::-1],
+    "grey": lambda: [np.dstack([f @ [0.299, 0.587, 0.114]] * 3).astype("u1") for f in FRAMES],
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_a_copy_is_grouped_behind_its_original(find, lib, kind):
+    make, reason = COPIES[kind]
+    put(lib / "copy.mp4", make())
+    put(lib / "original.mp4", video(FRAMES))
+    found = find()
+    assert names(found) == [["original.mp4", "copy.mp4"]]
+    assert reason in found.groups[0].members[1].reason
+
+
+@pytest.mark.parametrize("kind", NEAR_MISSES)
+def test_a_near_miss_is_no_duplicate(find, lib, kind):
+    put(lib / "a.mp4", video(FRAMES))
+    put(lib / "b.mp4", video(NEAR_MISSES[kind]()))
+    assert names(find()) == []
+
+
+def noise(seed):
+    return np.random.default_rng(seed).normal(0, 0.1, 3 * RATE).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "groups"),
+    [
+        (tune(1), tune(1) / 2, 1),
+        (tune(1), np.roll(tune(1), RATE // 20) * (np.arange(3 * RATE) > RATE // 20), 1),
+        (tune(1), tune(2), 0),
+        (tune(1), np.r_[tune(1)[: 2 * RATE], tune(2, 1)], 0),
+        (tune(1), tune(1) + 0.7 * tune(2), 0),
+        (tune(1), tune(1)[:RATE], 0),
+        (noise(1), noise(1), 1),
+        (noise(1), noise(2), 0),
+    ],
+    ids=["quieter", "late", "other", "other end", "dubbed", "cut", "one noise", "two noises"],
+)
+def test_the_sound_must_agree(find, lib, first, second, groups):
+    put(lib / "a.mp4", video(FRAMES, first))
+    put(lib / "b.mkv", video(FRAMES, second, codec="libmp3lame", container="matroska"))
+    assert len(find().groups) == groups
+
+
+def test_a_mute_copy_is_lesser_and_links_no_two_sound_tracks(find, lib):
+    put(lib / "mute.mp4", video(FRAMES))
+    put(lib / "silent.mp4", video(FRAMES, 0 * tune(1)))
+    put(lib / "one.mp4", video(FRAMES, tune(1)))
+    put(lib / "two.mp4", video(FRAMES, tune(2)))
+    found = find()
+    assert {member.reason for group in found.groups for member in group.members[1:]} == {"no sound"}
+    assert sum(len(group.spare) for group in found.groups) == 2
+
+
+def test_a_sharper_mute_copy_is_kept(find, lib):
+    put(lib / "mute.mp4", video(FRAMES))
+    put(lib / "sound.mp4", video(FRAMES, tune(1), size=(96, 72)))
+    found = find()
+    assert names(found) == [["sound.mp4", "mute.mp4"]]
+    assert found.saving == 0

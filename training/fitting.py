@@ -23,7 +23,9 @@ class Sample:
     """Samples of one source stay on one side when some are held out."""
 
 
-def fit(samples: list[Sample], *, networks: int, units: int, penalty: float) -> Model:
+def fit(
+    samples: list[Sample], *, networks: int, units: int, penalty: float, epochs: int = 120
+) -> Model:
     names = list(samples[0].evidence)
     figures = np.array([[sample.evidence[name] for name in names] for sample in samples])
     labels = np.array([sample.is_copy for sample in samples])
@@ -33,7 +35,7 @@ def fit(samples: list[Sample], *, networks: int, units: int, penalty: float) -> 
     mean, spread = figures.mean(0), figures.std(0) + 1e-6
     fitted = []
     for seed in range(networks):
-        network = MLPClassifier(units, alpha=penalty, max_iter=120, tol=0, random_state=seed)
+        network = MLPClassifier(units, alpha=penalty, max_iter=epochs, tol=0, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fitted.append(network.fit((figures - mean) / spread, labels, weights))
     hidden = np.hstack([network.coefs_[0] for network in fitted]) / spread[:, None]

@@ -32,6 +32,7 @@ from twinprint.methods.align.video_search import VideoSearch
 
 _EDITS = [name for name in VIDEO_EDITS if not name.startswith("compilation")]
 _EDITS += 5 * ["chain"] + ["compress", "filmed-screen"]
+_REPEAT = 1.8  # as evidence counts it: motion that correlates at 0.84
 
 
 class Shelf:
@@ -144,8 +145,18 @@ def _is_right(run: Run, query: Footage, original: Footage) -> bool:
 def collect(corpus: Path) -> list[Sample]:
     pairs = Pairs(corpus, np.random.default_rng(3))
     tries = {pairs.copy: 380, pairs.later: 450, pairs.dressed: 120}
-    return [sample for make, count in tries.items() for _ in range(count) for sample in make()]
+    samples = [sample for make, count in tries.items() for _ in range(count) for sample in make()]
+    return without_repeats(samples)
+
+
+def without_repeats(samples: list[Sample]) -> list[Sample]:
+    """Some clips loop or replay a shot, so their halves are true copies and no look-alikes."""
+    looping = {s.source for s in samples if s.kind == "later" and s.evidence["own_50%"] > _REPEAT}
+    return [s for s in samples if s.kind != "later" or s.source not in looping]
 
 
 if __name__ == "__main__":
-    save(fit(collect(Path(sys.argv[1])), networks=8, units=12, penalty=0.5), "video_score")
+    save(
+        fit(collect(Path(sys.argv[1])), networks=6, units=12, penalty=0.3, epochs=300),
+        "video_score",
+    )

@@ -27,8 +27,8 @@ _DISTANCE_BITS = 12
 _FEW_KEYS = 170  # for each query keypoint; a small index can afford to visit more centres
 _CENTRES_VISITED = 2, 8
 _MOST_UNSPLIT = 200  # keys around one centre, on average, that are scanned whole
-_GROWTH = 0.2  # past that, the keys scanned grow as this power of the catalogue
-_SPLIT_CENTRES, _DOUBTS, _RANGES = 4, 3, 6
+_GROWTH = 0.3  # past that, the keys scanned grow as this power of the catalogue
+_SPLIT_CENTRES, _DOUBTS, _RANGES = 4, 4, 8
 _OUTLINES_SCANNED = 8192  # for each turn of the query
 
 
@@ -170,7 +170,7 @@ def _likeliest_cells(descriptors: Floats, depth: int, count: int) -> Places:
     centres, likeness = codebook().nearest(descriptors, _SPLIT_CENTRES)
     prefixes, crossed = _doubted(codebook().sides(descriptors, centres, depth), _DOUBTS)
     prefixes = (prefixes | centres[..., None] << depth).reshape(len(descriptors), -1)
-    cost = (crossed - likeness[..., None]).reshape(prefixes.shape)
+    cost = (crossed / 2 - likeness[..., None]).reshape(prefixes.shape)
     return np.take_along_axis(prefixes, np.argpartition(cost, count - 1)[:, :count], 1)
 
 

@@ -13,9 +13,9 @@ def pool():
 
 
 @pytest.fixture
-def serve(tmp_path, pool, monkeypatch):
+def serve(tmp_path, pool):
     """Starts a server with other settings. All of a test's servers share one catalogue."""
-    monkeypatch.setenv("TWINPRINT_CACHE", str(tmp_path / "cache"))
+
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(
             serving(tmp_path / "catalogue", pool, **settings)

@@ -1,0 +1,96 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.samples import copy_of, jpeg
+from tests.server.page.acts import press
+from tests.server.site import at, ok, wait_for
+
+
+def test_a_reader_logs_in_sees_no_way_to_change_anything_and_logs_out(site, visit):
+    site.register("one", jpeg(1))
+    site.find(copy_of(1), review=True)
+    page = visit(token="wrong")
+    expect(page.get_by_role("alert")).to_have_text("That token is not valid.")
+    page.get_by_label("Token").fill(site.token("read")["token"])
+    press(page, "Log in")
+    page.get_by_role("link", name="Review").click()
+    expect(page.locator(".summary")).to_be_visible()
+    expect(page.get_by_role("button", name="Confirm")).to_be_hidden()
+    assert page.evaluate("document.cookie") == ""
+    press(page, "Log out")
+    expect(page.get_by_role("heading", name="Log in to twinprint")).to_be_visible()
+
+
+def test_the_theme_the_reference_and_a_lost_connection(site, visit):
+    page = visit(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(17, 17, 19)")
+    press(page, "Switch between light and dark")
+    page.goto(f"{site.url}/docs")
+    page.get_by_text("/v1/find/hash").click()
+    expect(page.get_by_text("A PDQ hash as 64 hex digits")).to_be_visible()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(246, 246, 247)")
+
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Review").click()
+    expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached.")
+    page.context.set_offline(False)
+    press(page, "Try again")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+
+
+@pytest.fixture
+def other_port():
+    """An empty site of the test's own. A browser sends our cookie along with its requests."""
+
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield server.server_port
+        server.shutdown()
+
+
+_BORROW_THE_LOGIN = """async ([url, original]) => {
+  const settled = (element) => new Promise((resolve) => {
+    element.onload = element.onerror = resolve;
+    document.body.append(element);
+  });
+  const quietly = { method: "POST", mode: "no-cors", credentials: "include" };
+  await fetch(`${url}/v1/groups/scan`, quietly).catch(() => {});
+  await fetch(`${url}/logout`, quietly).catch(() => {});
+  await fetch(`${url}/v1/originals`, { credentials: "include" }).catch(() => {});
+  await fetch(url + original, { method: "DELETE", credentials: "include" }).catch(() => {});
+  await settled(Object.assign(new Image(), { src: `${url}${original}/picture` }));
+  await settled(Object.assign(document.createElement("iframe"), { src: `${url}/` }));
+}"""
+
+
+def test_another_sites_page_cannot_use_the_login(site, visit, other_port):
+    def answered():
+        lines = site.get("/metrics").text.splitlines()
+        counts = (line.rpartition(" ") for line in lines if "_requests_total{" in line)
+        return {labels: float(count) for labels, _, count in counts if "/metrics" not in labels}
+
+    site.register("one", jpeg(1))
+    page = visit()
+    expect(page.get_by_text("Drop a picture or video")).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    before, elsewhere = answered(), page.context.new_page()
+    for host in ("127.0.0.1", "localhost"):
+        elsewhere.goto(f"http://{host}:{other_port}/")
+        elsewhere.evaluate(_BORROW_THE_LOGIN, [site.url, at("one")])
+    wait_for(lambda: sum(answered().values()) - sum(before.values()) >= 12, 10)
+    assert [key for key, n in answered().items() if n != before.get(key) and "401" not in key] == []
+    assert ok(site.get(at("one")))
+    page.reload()
+    expect(page.get_by_text("Drop a picture or video")).to_be_visible()

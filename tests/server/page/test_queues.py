@@ -1,0 +1,63 @@
+from playwright.sync_api import expect
+
+from tests.commands import run
+from tests.samples import copy_of, jpeg, picture
+from tests.server.page.acts import judge, press, saved
+from tests.server.site import ok
+
+
+def test_flagged_uploads_are_worked_through_by_keyboard(site, visit):
+    for seed in (1, 2):
+        site.register(f"original {seed}", jpeg(seed))
+        site.find(copy_of(seed), f"upload {seed}", review=True)
+    page = visit("review")
+    notes = page.locator(".row small")
+    expect(page.locator("nav .count")).to_have_text("2")
+    judge(page, "n")
+    expect(page.locator(".about")).to_contain_text("upload 2")
+    assert site.found(copy_of(1)) == []
+    judge(page, "u")
+    expect(page.locator(".about")).to_contain_text("upload 1")
+    assert site.found(copy_of(1)) == ["original 1"]
+    judge(page, "c")
+    expect(page.locator(".about")).to_contain_text("upload 2")
+    judge(page, "n")
+    expect(page.get_by_text("All done")).to_be_visible()
+    expect(page.locator("nav .count")).to_be_hidden()
+
+    page.reload()
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    press(page, "Decided")
+    expect(notes).to_have_text(["Confirmed", "Not a copy"])
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Discard")
+    expect(notes).to_have_text(["Not a copy"])
+
+
+def test_groups_are_worked_through_and_the_command_line_honours_a_verdict(site, visit, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for seed in (1, 2):
+        large = picture(seed, (480, 360))
+        (folder / f"{seed}-large.jpg").write_bytes(saved(large))
+        small = saved(large.resize((240, 180)))
+        if seed == 1:
+            (folder / "1-small.jpg").write_bytes(small)
+        else:
+            site.register("2-small.jpg", small)
+    site.catalogue.add(folder)
+    run("dupes", "--catalogue", site.folder, "--jobs", 1, folder)
+    page = visit("duplicates")
+    press(page, "Scan the catalogue")
+    expect(page.locator(".row")).to_have_count(2)
+    for name, key in (("1", "n"), ("2", "c")):
+        page.locator(".row", has_text=f"{name}-large.jpg").click()
+        expect(page.locator(".about")).to_contain_text(f"{name}-small.jpg")
+        judge(page, key)
+        expect(page.locator(".row", has_text=f"{name}-large.jpg")).not_to_contain_text("kB")
+    run("dupes", "--catalogue", site.folder, "--jobs", 1, folder, status=1)
+
+    press(page, "Scan again")
+    expect(page.get_by_text("No groups to look at")).to_be_visible()
+    decided = ok(site.get("/v1/groups", params={"status": "decided"}))["groups"]
+    assert sorted(group["copies"][0]["verdict"] for group in decided) == ["copy", "not-copy"]
+    assert len(list(folder.iterdir())) == 3

@@ -32,7 +32,9 @@ class Postgres:
         """Far quicker than a new database, which is hundreds of files."""
         others = "FROM pg_stat_activity WHERE application_name = 'twinprint'"
         execute(self.url, f"SELECT pg_terminate_backend(pid) {others}")
-        execute(self.url, "DROP SCHEMA IF EXISTS twinprint CASCADE")
+        ours = "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'twinprint%'"
+        for (schema,) in execute(self.url, ours):
+            execute(self.url, f"DROP SCHEMA {schema} CASCADE")
 
     def start(self):
         from psycopg.pq import PGconn, Ping

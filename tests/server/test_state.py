@@ -1,4 +1,5 @@
 import io
+import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -6,14 +7,19 @@ from contextlib import closing
 import pytest
 
 from twinprint.errors import CatalogueError
+from twinprint.server import state as states
 from twinprint.server.state import FolderState, Leases, leases
+from twinprint.store import open_store
 
 
-@pytest.fixture
-def open_state(tmp_path):
+@pytest.fixture(params=["folder", "postgres"])
+def open_state(request, tmp_path):
     """Each call opens the same state again, as another server would."""
-    opened = []
-    yield lambda: opened.append(FolderState(tmp_path / "state")) or opened[-1]
+    local = request.param == "folder"
+    store = open_store(tmp_path if local else request.getfixturevalue("postgres_url"))
+    store.create()
+    opened = [store]
+    yield lambda: opened.append(states.open_state(store)) or opened[-1]
     for state in opened:
         state.close()
 
@@ -62,6 +68,14 @@ def test_a_file_is_kept_from_its_start_until_it_is_dropped(open_state):
     assert open_state().file("a-1").read_bytes() == b"whole"
     open_state().drop_file("a-1")
     assert open_state().file("a-1") is None
+
+
+@pytest.mark.parametrize("length", [0, 1 << 20, (2 << 20) + 1])
+def test_a_file_of_any_length_replaces_the_last(open_state, length):
+    state, content = open_state(), random.Random(length).randbytes(length)
+    for each in (b"earlier", content):
+        open_state().keep_file("a", io.BytesIO(each))
+        assert state.file("a").read_bytes() == each
 
 
 def test_a_lease_excludes_others_until_it_is_released_or_lapses(open_state, monkeypatch):

@@ -43,6 +43,13 @@ def test_reading_needs_a_catalogue(location):
         open_store(location).holdings()
 
 
+def test_a_store_exists_once_it_is_created(location):
+    with closing(open_store(location)) as store:
+        assert not store.exists()
+        store.create()
+        assert store.exists()
+
+
 def test_every_field_survives_reopening(store, location):
     full = entry(
         "a", kind="video", path="/a", file_size=2**40, modified_ns=-5, changed_ns=2**62,

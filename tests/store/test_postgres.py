@@ -162,6 +162,17 @@ def test_faults_are_found(store, statement, words):
     assert words in problem
 
 
+def test_schemas_keep_catalogues_apart(store):
+    store.register(entry("a"))
+    with closing(open_store(f"{store.address}?schema=twinprint_b&sslmode=disable")) as other:
+        other.create()
+        other.load([entry("b"), entry("c")])
+        other.remove(["c"])
+        assert (list(other.dump()), other.problems()) == ([entry("b")], [])
+        assert open_store(store.annex("b")).location == other.location != store.location
+    assert (list(store.dump()), store.problems()) == ([entry("a")], [])
+
+
 def test_a_newer_format_is_refused(store):
     execute(store.address, "UPDATE catalogue SET format = 2")
     with pytest.raises(CatalogueError, match=r"format 2.*upgrade"):
@@ -210,6 +221,7 @@ def test_no_failure_shows_the_password(postgres, postgres_url, caplog, location,
         ("postgresql://me:%sesame@host/db", "write @ as %40"),
         ("postgresql://me:sesame/db", "must be like"),
         ("postgresql://host/db?password=open&sesame", "must be like"),
+        ("postgresql://me:sesame@host/db?schema=a;b", "small letters"),
         ("host=host password=sesame", "a folder or a postgresql:// URL"),
     ],
 )

@@ -63,7 +63,7 @@ class Services:
 
     def sweep(self) -> None:
         """Erase what has expired."""
-        for part in (self.access, self.jobs, self.review, self.originals):
+        for part in (self.access, self.jobs, self.review, self.originals, self._state):
             part.sweep()
 
     def methods_for_originals(self) -> list[str]:

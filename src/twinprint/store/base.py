@@ -40,6 +40,10 @@ class Store(ABC):
         """Make an empty store, unless there is one."""
 
     @abstractmethod
+    def exists(self) -> bool:
+        """Whether anyone has called `create`."""
+
+    @abstractmethod
     def flush(self) -> None:
         """Make what is committed survive a power cut."""
 
@@ -52,6 +56,10 @@ class Store(ABC):
 
         It lists only its share of them, and has a `folder` of its own, which may not exist yet.
         """
+
+    @abstractmethod
+    def annex(self, name: str) -> str | None:
+        """The address of a separate store on this one's server, if it has a server."""
 
     # Originals
 

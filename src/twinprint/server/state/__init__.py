@@ -10,4 +10,10 @@ __all__ = ["Leases", "Record", "State", "open_state"]
 
 def open_state(store: Store) -> State:
     """The state that every server of this store shares. It is created if need be."""
-    return FolderState(store.folder / "server")
+    if store.is_local:
+        return FolderState(store.folder / "server")
+    from twinprint.server.state.postgres import PostgresState
+    from twinprint.store.postgres import PostgresStore
+
+    assert isinstance(store, PostgresStore)
+    return PostgresState(store)

@@ -51,6 +51,10 @@ class State(ABC):
     def drop_file(self, key: str) -> None: ...
 
     @abstractmethod
+    def sweep(self) -> None:
+        """Erase what is left of files that are no longer kept."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def put(self, collection: str, key: str, record: Record) -> None:

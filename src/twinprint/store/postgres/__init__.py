@@ -1,4 +1,4 @@
-"""The store that several machines share: the schema `twinprint` of a PostgreSQL database."""
+"""The store that several machines share: one schema of a PostgreSQL database."""
 
 from twinprint.store.postgres.store import PostgresStore
 

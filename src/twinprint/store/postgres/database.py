@@ -4,6 +4,7 @@ import itertools
 import re
 import secrets
 import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
@@ -19,15 +20,13 @@ from twinprint.store.postgres.schema import FORMAT, PARTS, SCHEMA, SETTLE
 from twinprint.store.postgres.server import PATIENCE, Server, cause_of
 from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
 
-CATALOGUE_LOCK = int.from_bytes(b"TwPr")
-"""The advisory lock by which writers take turns."""
-
+_CATALOGUE = 0
+"""The lock by which the writers of the catalogue's own tables take turns."""
 _MOST_IDLE = 4
 _MOST_LOSSES = 5
 """Of the connection in one call. More mean that the call itself brings the server down."""
 _SWEEP_EVERY = 4096
 _SWEEP = "DELETE FROM receipts WHERE made < now() - interval '15 minutes'"
-_SETTINGS = f"SET search_path = twinprint; SET lock_timeout = '{PATIENCE}s'; SET jit = off"
 
 
 class _Lost(CatalogueError):
@@ -39,6 +38,16 @@ class _Session:
 
     def __init__(self, server: Server) -> None:
         self.raw = server.connect()
+        self._schema = server.schema
+
+    def enter(self) -> bool:
+        """Make the catalogue's schema the current one. False if it holds no catalogue."""
+        path = f'SET search_path = "{self._schema}"'
+        self.run(path, f"SET lock_timeout = '{PATIENCE}s'", "SET jit = off")
+        return self.has("regclass", f'"{self._schema}".catalogue')
+
+    def has(self, kind: str, name: str) -> bool:
+        return self.execute(f"SELECT to_{kind}(?) IS NOT NULL", (name,)).fetchone()[0]
 
     def execute(self, statement: str, values: Sequence[Any] = (), /) -> Any:
         return self.raw.execute(_numbered(statement), values, binary=True)
@@ -50,14 +59,14 @@ class _Session:
         """In one round trip."""
         self.raw.execute(";".join(statements), prepare=False)
 
-    def begin(self, lock: int, *then: str) -> None:
+    def begin(self, lock: int) -> None:
+        key = zlib.crc32(f"twinprint {self._schema}".encode()) << 16 | lock
         self.run(
             # Each statement must see what the last holder of the lock committed.
             "BEGIN ISOLATION LEVEL READ COMMITTED",
             # A writer whose machine freezes must not keep the others out for ever.
             f"SET LOCAL idle_in_transaction_session_timeout = '{PATIENCE * 3 // 4}s'",
-            f"SELECT pg_advisory_xact_lock({lock:d})",
-            *then,
+            f"SELECT pg_advisory_xact_lock({key})",
         )
 
     def close(self) -> None:
@@ -77,21 +86,33 @@ class PostgresDatabase(Database):
         self._closed = False
         self._identity: UUID | None = None
 
+    def twin(self) -> "PostgresDatabase":
+        """The same database, to be closed separately."""
+        return PostgresDatabase(self._server)
+
     def create(self) -> None:
         def attempt() -> None:
+            schema = f'"{self._server.schema}"'
             with closing(_Session(self._server)) as session, self._explained(session):
-                session.run(_SETTINGS)
-                if _exists(session, "regclass", "twinprint.catalogue"):
+                if session.enter():
                     return
-                session.begin(CATALOGUE_LOCK)
-                if not _exists(session, "regnamespace", "twinprint"):
-                    session.run("CREATE SCHEMA twinprint")
-                if not _exists(session, "regclass", "twinprint.catalogue"):
+                session.begin(_CATALOGUE)
+                # Even with IF NOT EXISTS, this would need a right that its owner may lack.
+                if not session.has("regnamespace", schema):
+                    session.run(f"CREATE SCHEMA {schema}")
+                if not session.enter():
                     session.run(SCHEMA)
                 session.run("COMMIT")
 
         if not self._identity:
             _persist(attempt)
+
+    def exists(self) -> bool:
+        def attempt() -> bool:
+            with closing(_Session(self._server)) as session, self._explained(session):
+                return session.enter()
+
+        return _persist(attempt)
 
     def read(self, work: Callable[[Connection], T]) -> T:
         def attempt() -> T:
@@ -110,13 +131,12 @@ class PostgresDatabase(Database):
 
     def write(
         self, work: Callable[[Connection], T], *, repeatable: bool = True,
-        lock: int = CATALOGUE_LOCK,
+        lock: int = _CATALOGUE,
     ) -> T:  # fmt: skip
-        """Tables that are no part of the catalogue may be written under another `lock`."""
+        """Tables that are no part of the catalogue may be written under a `lock` from 1."""
         token = secrets.randbits(63)
         closing_steps = [f"INSERT INTO receipts VALUES ({token})"]
-        if lock == CATALOGUE_LOCK:
-            closing_steps += [SETTLE] + [_SWEEP] * (token % _SWEEP_EVERY == 0)
+        closing_steps += [SETTLE] * (lock == _CATALOGUE) + [_SWEEP] * (token % _SWEEP_EVERY == 0)
         begun = False
         in_doubt: list[T] = []
 
@@ -171,8 +191,7 @@ class PostgresDatabase(Database):
                 session.close()
 
     def _check(self, session: _Session) -> None:
-        session.run(_SETTINGS)
-        if not _exists(session, "regclass", "twinprint.catalogue"):
+        if not session.enter():
             raise CatalogueError(
                 f"There is no catalogue at {self._server.location}; `twinprint add` creates one."
             )
@@ -218,10 +237,6 @@ def _persist(attempt: Callable[[], T]) -> T:
         with suppress(_Lost):
             return attempt()
     return attempt()
-
-
-def _exists(session: _Session, kind: str, name: str) -> bool:
-    return session.execute(f"SELECT to_{kind}(?) IS NOT NULL", (name,)).fetchone()[0]
 
 
 @lru_cache(maxsize=256)

@@ -75,14 +75,14 @@ CREATE TABLE receipts (token bigint NOT NULL, made timestamptz NOT NULL DEFAULT 
 -- within a transaction would take quadratic time.
 CREATE UNLOGGED TABLE tallies (LIKE methods);
 
-CREATE FUNCTION linked() RETURNS trigger LANGUAGE plpgsql SET search_path = twinprint AS $$
+CREATE FUNCTION linked() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     INSERT INTO tallies VALUES (new.method, new.version, 1, 0);
     RETURN NULL;
 END $$;
 CREATE TRIGGER linked AFTER INSERT ON links FOR EACH ROW EXECUTE FUNCTION linked();
 
-CREATE FUNCTION unlinked() RETURNS trigger LANGUAGE plpgsql SET search_path = twinprint AS $$
+CREATE FUNCTION unlinked() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     DELETE FROM fingerprints WHERE id = old.fingerprint
     AND NOT EXISTS (SELECT 1 FROM links WHERE fingerprint = old.fingerprint);
@@ -102,11 +102,11 @@ ON CONFLICT (method, version) DO UPDATE SET
 
 SIZE = """
 SELECT sum(pg_total_relation_size(oid)) FROM pg_class
-WHERE relnamespace = 'twinprint'::regnamespace AND relkind = 'r'
+WHERE relnamespace = to_regnamespace(current_schema()) AND relkind = 'r'
 """
 
 PARTS = """
-SELECT relname FROM pg_class WHERE relnamespace = 'twinprint'::regnamespace
+SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace(current_schema())
 UNION ALL SELECT tgname FROM pg_trigger WHERE tgrelid = to_regclass('links') AND tgenabled != 'D'
 """
 """The names of the tables, indexes and triggers that are in place."""

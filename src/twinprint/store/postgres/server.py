@@ -3,7 +3,7 @@
 import re
 import time
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
@@ -15,6 +15,10 @@ from twinprint.workers import alive
 PATIENCE = 60
 """Seconds to wait for another writer, or for a server that has gone."""
 
+DEFAULT_SCHEMA = "twinprint"
+
+_SCHEMA_PARAMETER = re.compile(r"(?<=[?&])schema=([^&]*)&?")
+"""Ours: the driver would refuse it."""
 _PAUSE = 0.25
 _DEFAULTS: dict[str, Any] = {
     "fallback_application_name": "twinprint",
@@ -30,8 +34,11 @@ _DEFAULTS: dict[str, Any] = {
 
 class Server:
     def __init__(self, url: str, *, known: bool) -> None:
-        given = _parse(url)
-        self.location = _shown(given)
+        self.schema, *_ = [*_SCHEMA_PARAMETER.findall(url), DEFAULT_SCHEMA]
+        self._given = given = _parse(_SCHEMA_PARAMETER.sub("", url))
+        if not re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", self.schema):
+            raise CatalogueError("A schema's name must be up to 63 small letters, digits and _.")
+        self.location = _shown(given) + f"?schema={self.schema}" * (self.schema != DEFAULT_SCHEMA)
         self._settings = make_conninfo(**_DEFAULTS | given)
         self._known = known
 
@@ -60,6 +67,10 @@ class Server:
             else:
                 self._known = True
                 return connection
+
+    def url_of(self, schema: str) -> str:
+        given = self._given | {"schema": schema}
+        return f"postgresql:///?{urlencode(given, quote_via=quote)}"
 
     def error(self, reason: str) -> CatalogueError:
         return CatalogueError(f"The catalogue {self.location} {reason}.")

@@ -16,14 +16,14 @@ class PostgresStore(SqlStore[PostgresDatabase]):
     is_local = False
 
     def __init__(self, url: str, *, known: bool = False) -> None:
-        server = Server(url, known=known)
-        super().__init__(PostgresDatabase(server))
-        self.location, self.address = server.location, url
+        self._server = Server(url, known=known)
+        super().__init__(PostgresDatabase(self._server))
+        self.location, self.address = self._server.location, url
 
     @cached_property
     def folder(self) -> Path:  # type: ignore[override]
         """A cache, named for the catalogue itself: a URL may come to stand for another."""
-        [(identity,)] = self._ask("SELECT identity FROM catalogue")
+        [(identity,)] = self.database.ask("SELECT identity FROM catalogue")
         folder = files.cache_folder() / "postgres" / identity.hex
         try:
             for each in (folder.parent.parent, folder.parent, folder):
@@ -38,5 +38,8 @@ class PostgresStore(SqlStore[PostgresDatabase]):
     def flush(self) -> None:
         """The server has made each commit durable."""
 
+    def annex(self, name: str) -> str:
+        return self._server.url_of(f"twinprint_{name}")
+
     def _disk_bytes(self) -> int:
-        return int(self._ask(SIZE)[0][0])
+        return int(self.database.ask(SIZE)[0][0])

@@ -29,6 +29,9 @@ class Database(ABC):
     def create(self) -> None: ...
 
     @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
     def read(self, work: Callable[[Connection], T]) -> T:
         """Do `work`, which asks a single query and may be called again."""
 
@@ -49,6 +52,9 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def ask(self, query: str, *values: Any) -> list[Any]:
+        return self.read(lambda connection: connection.execute(query, values).fetchall())
 
 
 def every_row(

@@ -43,6 +43,9 @@ class SqlStore(Store, Generic[DatabaseT]):
     def create(self) -> None:
         self.database.create()
 
+    def exists(self) -> bool:
+        return self.database.exists()
+
     def close(self) -> None:
         self.database.close()
 
@@ -110,24 +113,26 @@ class SqlStore(Store, Generic[DatabaseT]):
         )
 
     def versions(self, name: str) -> dict[str, int]:
-        return dict(self._ask(f"SELECT method, version FROM links WHERE {_BY_NAME}", encode(name)))
+        return dict(
+            self.database.ask(f"SELECT method, version FROM links WHERE {_BY_NAME}", encode(name))
+        )
 
     def fingerprint(self, name: str, method: str) -> Fingerprint | None:
         query = f"{_FINGERPRINTS} WHERE {_BY_NAME} AND links.method = ?"
-        found = self._ask(query, encode(name), method)
+        found = self.database.ask(query, encode(name), method)
         return _verified(name, *found[0]) if found else None
 
     def fetch(self, fingerprint_id: int) -> Fingerprint | None:
         query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
-        found = self._ask(query, fingerprint_id)
+        found = self.database.ask(query, fingerprint_id)
         return Fingerprint(*found[0]) if found else None
 
     def fingerprint_ids(self, method: str, *, after: int = 0) -> list[int]:
         query = f"SELECT id FROM fingerprints WHERE method = ? AND serial > ? {self._in_shard}"
-        return [fingerprint_id for (fingerprint_id,) in self._ask(query, method, after)]
+        return [fingerprint_id for (fingerprint_id,) in self.database.ask(query, method, after)]
 
     def revision(self, method: str) -> Revision:
-        [(last_serial, removals)] = self._ask(
+        [(last_serial, removals)] = self.database.ask(
             """SELECT (SELECT max(serial) FROM fingerprints WHERE method = ?),
                       (SELECT sum(removals) FROM methods WHERE method = ?)""",
             method,
@@ -136,7 +141,7 @@ class SqlStore(Store, Generic[DatabaseT]):
         return Revision(last_serial or 0, int(removals or 0))
 
     def holdings(self) -> dict[str, Holding]:
-        found = self._ask(
+        found = self.database.ask(
             """SELECT method, sum(originals), max(version) FROM methods WHERE originals != 0
                GROUP BY 1 ORDER BY 1"""
         )
@@ -152,10 +157,10 @@ class SqlStore(Store, Generic[DatabaseT]):
 
     def not_copies(self, digest: str | None = None) -> list[NotCopy]:
         if digest is None:
-            found = self._ask("SELECT * FROM not_copies ORDER BY 1, 2")
+            found = self.database.ask("SELECT * FROM not_copies ORDER BY 1, 2")
         else:
             query = "SELECT * FROM not_copies WHERE first = ? OR second = ?"
-            found = self._ask(query, *[bytes.fromhex(digest)] * 2)
+            found = self.database.ask(query, *[bytes.fromhex(digest)] * 2)
         return list(map(rows.to_not_copy, found))
 
     def dump(self) -> Generator[Entry, None, None]:
@@ -182,14 +187,14 @@ class SqlStore(Store, Generic[DatabaseT]):
         return self.database.write(take_all, repeatable=isinstance(entries, list))
 
     def info(self) -> Info:
-        kinds = dict(self._ask("SELECT kind, count(*) FROM originals GROUP BY 1"))
+        kinds = dict(self.database.ask("SELECT kind, count(*) FROM originals GROUP BY 1"))
         return Info(
             location=self.location,
             format=self._FORMAT,
             images=kinds.get("image", 0),
             videos=kinds.get("video", 0),
             methods={method: held.originals for method, held in self.holdings().items()},
-            not_copies=self._ask("SELECT count(*) FROM not_copies")[0][0],
+            not_copies=self.database.ask("SELECT count(*) FROM not_copies")[0][0],
             disk_bytes=self._disk_bytes(),
         )
 
@@ -198,9 +203,6 @@ class SqlStore(Store, Generic[DatabaseT]):
 
     @abstractmethod
     def _disk_bytes(self) -> int: ...
-
-    def _ask(self, query: str, *values: Any) -> list[Any]:
-        return self.database.read(lambda connection: connection.execute(query, values).fetchall())
 
     def _change(self, statement: str, *values: Any) -> bool:
         return self.database.write(

@@ -54,6 +54,9 @@ class SqliteDatabase(Database):
                 f"The catalogue {self._folder} cannot be created: {error.strerror}."
             ) from error
 
+    def exists(self) -> bool:
+        return os.path.exists(self._path)  # noqa: PTH110 (never raises)
+
     def read(self, work: Callable[[Connection], T]) -> T:
         with self._lend(may_freeze=True) as connection:
             return work(connection)

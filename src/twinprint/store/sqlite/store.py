@@ -21,6 +21,9 @@ class SqliteStore(SqlStore[SqliteDatabase]):
     def flush(self) -> None:
         self.database.checkpoint()
 
+    def annex(self, name: str) -> None:
+        return None
+
     def remove(self, names: Iterable[str]) -> None:
         super().remove(names)
         self.database.checkpoint()  # The log still holds what was erased.

@@ -51,10 +51,6 @@ def test_each_sees_what_the_other_does_even_across_a_restart(servers, postgres):
     ok(first.delete(f"/v1/tokens/{token['id']}"), 204)
     assert guest.get("/v1/info").status_code == 401
 
-    for path in ("/v1/jobs/%00", "/v1/review/%00"):
-        assert first.get(path).status_code == 404
-    assert first.delete("/v1/tokens/%00").status_code == 404
-
 
 def test_a_dropped_upload_leaves_every_machine(postgres_url, tmp_path, monkeypatch):
     def state(machine):

@@ -29,13 +29,11 @@ class SqlState(State):
         """In one transaction, with no other writer of records."""
 
     def get(self, collection: str, key: str) -> Record | None:
-        return _first(self._ask(f"SELECT json {_ONE}", collection, _storable(key)))
+        return _first(self._ask(f"SELECT json {_ONE}", collection, key))
 
     def change(
         self, collection: str, key: str, edit: Callable[[Record | None], Record | None]
     ) -> Record | None:
-        key = _storable(key)
-
         def work(connection: Connection) -> Record | None:
             found = connection.execute(f"SELECT json {_ONE}", (collection, key)).fetchall()
             record = edit(_first(found))
@@ -69,11 +67,6 @@ def refuse_newer(version: int, place: object) -> None:
             f"The server's state in {place} has format {version}, and this release "
             f"reads up to {FORMAT}; upgrade twinprint."
         )
-
-
-def _storable(key: str) -> str:
-    """A client may put a NUL into an id, and Postgres refuses even to look for one."""
-    return key.replace("\0", "%00")
 
 
 def _first(rows: list[Any]) -> Record | None:

@@ -55,8 +55,9 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 env=_KEEP_MEMORY | os.environ | _ONE_THREAD,
-                # Ctrl-C reaches the parent alone, which decides what to stop.
-                start_new_session=True,
+                # Ctrl-C reaches the parent alone, which decides what to stop. A session of its
+                # own would do that too, but Linux then ignores the command's `nice`.
+                process_group=0,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:

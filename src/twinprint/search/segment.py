@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Places = NDArray[np.intp]
 
-_BATCH = 10_000  # keys whose intermediate results fit in the processor's cache
+_BATCH = 14_000  # keys whose intermediate results fit in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -80,16 +80,14 @@ class Segment:
         owners = self.owners[self.starts[cell] :]
         return len(owners) if self.live is None else int(self.live[owners].sum())
 
-    def visit(self, first: Places, last: Places, tags: Places) -> Iterator[tuple[Places, Places]]:
-        """In batches, the places of the keys in each range of cells, each with its range's tag."""
+    def visit(self, first: Places, last: Places) -> Iterator[tuple[slice, Places, Places]]:
+        """Ranges of cells in batches: which ranges, how many keys each has, and their places."""
         starts = self.starts.take(first).astype(np.intp)
         lengths = self.starts.take(last) - starts
-        ends = lengths.cumsum()
-        cuts = np.searchsorted(ends, np.arange(_BATCH, ends[-1], _BATCH)).tolist()
-        for start, stop in pairwise([0, *cuts, len(ends)]):
-            places = _spread(starts[start:stop], lengths[start:stop])
-            if len(places):
-                yield places, tags[start:stop].repeat(lengths[start:stop])
+        cuts = np.searchsorted(lengths.cumsum(), np.arange(_BATCH, lengths.sum(), _BATCH))
+        for batch in starmap(slice, pairwise([0, *cuts.tolist(), len(starts)])):
+            if len(places := _spread(starts[batch], lengths[batch])):
+                yield batch, lengths[batch], places
 
     def _live_starts(self) -> Places:
         if self.live is None:

@@ -102,7 +102,10 @@ class IndexFiles(Derived):
         if name != self._name_of(data):
             return {}
         stream = io.BytesIO(data)
-        table, keys = np.load(stream), np.load(stream)
+        table = np.load(stream)
+        np.lib.format.read_magic(stream)
+        *_, dtype = np.lib.format.read_array_header_1_0(stream)
+        keys = np.frombuffer(data, dtype, offset=stream.tell())  # `np.load` would copy them twice
         ends = np.cumsum(table["count"]).tolist()
         rows = zip(table.tolist(), ends, strict=True)
         return {id_: keys[end - count : end] for (id_, count), end in rows}

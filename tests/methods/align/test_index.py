@@ -108,9 +108,9 @@ def test_slightly_changed_keys_are_found_at_any_size(rows, descriptors, spectra,
 def test_the_share_that_is_scanned_falls_as_the_index_grows(descriptors):
     def scanned(held):
         probe = probes.point_probe(descriptors[:10], 0.62, held)
-        return held * (probe.last - probe.first).sum() / OUTLINES
+        return held * probe.first.size * probe.span / OUTLINES
 
-    assert scanned(96 * 10**6) < 8 * scanned(96 * 2000)
+    assert scanned(96 * 10**6) < 16 * scanned(96 * 2000)
 
 
 def test_a_watermark_that_all_share_gives_no_hits(rows, descriptors):

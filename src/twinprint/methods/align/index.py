@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
-from twinprint.methods.align.keys import CELLS, OUTLINES, Keys
+from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, Keys
 from twinprint.methods.align.probes import (
     POINT_UNIT,
     RIVALS,
@@ -22,6 +22,7 @@ from twinprint.search.segment import Segment
 # Bounds on the last rival's squared distance. The lower keeps a picture findable among many
 # versions of itself, and the upper stands in where the catalogue is too small to have rivals.
 _BACKGROUND = 0.12, 0.62
+_MOST_RECENT = 8000  # so few keys are quicker to sort again than to merge
 
 
 class Counts(NamedTuple):
@@ -45,22 +46,31 @@ class AlignIndex:
         self._parts = list(parts)
         self._attached: list[Segment] = []
         self._added: list[Segment] = []
+        self._recent = np.zeros(0, np.int64), np.zeros(0, KEY)
+        self._newest: list[Segment] = []
         self._held = Counts(0, 0)
 
     def add(self, ids: NDArray[np.int64], keys: Keys) -> None:
-        self._added.append(self._counted(Segment.of(ids, keys, CELLS)))
+        self._count(len(keys), int(np.count_nonzero(keys["cell"] >= OUTLINES)))
+        if len(self._recent[0]):
+            ids, keys = np.append(self._recent[0], ids), np.concatenate([self._recent[1], keys])
+        self._recent, self._newest = (ids, keys), [Segment.of(ids, keys, CELLS)]
+        if len(keys) > _MOST_RECENT:
+            self._added += self._newest
+            self._recent, self._newest = (ids[:0].copy(), keys[:0].copy()), []
         while len(self._added) > 1 and 8 * len(self._added[-1]) >= len(self._added[-2]):
             self._added[-2:] = [Segment.merged(self._added[-2:])]
 
     def attach(self, segment: Segment) -> None:
-        self._attached.append(self._counted(segment))
+        self._count(len(segment), segment.count_from(OUTLINES))
+        self._attached.append(segment)
 
     @property
     def counts(self) -> Counts:
         return Counts(*map(sum, zip(self._held, *(p.counts for p in self._parts), strict=True)))
 
     def scan(self, probe: Probe) -> Hits:
-        hits = probe.scan(self._attached + self._added)
+        hits = probe.scan(self._attached + self._added + self._newest)
         return probe.merge([hits, *(p.scan(probe) for p in self._parts)]) if self._parts else hits
 
     def near_outlines(self, spectra: Floats, bits: int) -> Hits:
@@ -82,9 +92,5 @@ class AlignIndex:
         relative = squared / background.clip(*_BACKGROUND)[hits.row]
         return replace(hits, distance=relative)[np.flatnonzero(relative < ratio)]
 
-    def _counted(self, segment: Segment) -> Segment:
-        outlines = segment.count_from(OUTLINES)
-        self._held = Counts(
-            self._held.points + len(segment) - outlines, self._held.outlines + outlines
-        )
-        return segment
+    def _count(self, keys: int, outlines: int) -> None:
+        self._held = Counts(self._held.points + keys - outlines, self._held.outlines + outlines)

@@ -6,7 +6,7 @@ the set of keys. So it does not matter how the keys are divided among files or m
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -49,27 +49,37 @@ class Hits:
 @dataclass(frozen=True)
 class Probe(ABC):
     codes: NDArray[np.uint8]
-    row: Places
+    """Shape (parts, rows, 16): the query."""
     first: Places
-    last: Places
-    """Row `row[i]` of the query is compared with the cells from `first[i]` up to `last[i]`."""
+    """Shape (rows, n): where the ranges of cells that each row visits begin, likeliest first."""
+    span: int
+    """The cells in each range."""
     limit: int
     """Keys that are further off are of no interest."""
     most: ClassVar[int | None] = None
     """How many hits to keep for each row."""
 
+    @staticmethod
     @abstractmethod
-    def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
-        """Whole numbers: from each of `codes` to the query's row of the same position."""
+    def distances(codes: NDArray[np.uint8], query: NDArray[np.uint8]) -> NDArray[Any]:
+        """Whole numbers: from each of `codes` to the row of `query` with the same position."""
 
     def scan(self, segments: Sequence[Segment]) -> Hits:
-        found = [self._within_limit(segment) for segment in segments]
-        limits = self._limits([ranks for ranks, _ in found])
-        hits = []
-        for segment, (ranks, places) in zip(segments, found, strict=True):
-            near = np.flatnonzero(ranks <= limits.take(ranks >> _DISTANCE_BITS))
-            hits.append(_hits(segment, ranks.take(near), places.take(near)))
-        return self.merge(hits)
+        limits = np.full(len(self.first), self.limit, np.int32)
+        found = [_NOTHING] * len(segments)
+        # The likeliest range sets limits that few keys in the other ranges can meet.
+        for first in np.hsplit(self.first, [1]) if self.most else [self.first]:
+            for number, segment in enumerate(segments):
+                batches = self._within(limits, first, segment)
+                found[number] = np.concatenate([found[number], *batches], axis=1)
+            if self.most:
+                limits = _nth_nearest(np.hstack([_NOTHING, *found]), self.most, limits)
+        return self.merge(
+            [
+                _hits(segment, near.compress(near[1] <= limits.take(near[0]), axis=1))
+                for segment, near in zip(segments, found, strict=True)
+            ]
+        )
 
     def merge(self, parts: Sequence[Hits]) -> Hits:
         """The hits of a whole index from those of its parts, by row and then nearest first."""
@@ -86,39 +96,38 @@ class Probe(ABC):
             )
         return hits[order]
 
-    def _within_limit(self, segment: Segment) -> tuple[NDArray[np.int32], Places]:
-        """Each key's row and distance in one number, by which it ranks; and its place."""
-        ranks, kept = [np.zeros(0, np.int32)], [np.zeros(0, np.intp)]
-        codes = segment.columns["code"]
-        for places, rows in segment.visit(self.first, self.last, self.row):
-            distances = self.distances(codes.take(places, 0), rows)
-            near = (distances <= self.limit).nonzero()[0]
+    def _within(self, limits: NDArray[Any], first: Places, segment: Segment) -> Iterator[Places]:
+        """In batches, a column for each key within its row's limit: row, distance and place."""
+        rows = np.arange(len(first)).repeat(first.shape[1])
+        query, limits = self.codes.take(rows, 1), limits.take(rows)
+        for batch, lengths, places in segment.visit(first.ravel(), first.ravel() + self.span):
+            codes = segment.columns["code"].take(places, 0)
+            distances = self.distances(codes, query[:, batch].repeat(lengths, 1))
+            near = (distances <= limits[batch].repeat(lengths)).nonzero()[0]
             if segment.live is not None:
                 near = near[segment.live.take(segment.owners.take(places.take(near)))]
-            rank = (rows.take(near) << _DISTANCE_BITS) + distances.take(near)
-            ranks.append(rank.astype(np.int32))
-            kept.append(places.take(near))
-        return np.concatenate(ranks), np.concatenate(kept)
-
-    def _limits(self, ranks: list[NDArray[np.int32]]) -> NDArray[np.int32]:
-        """For each row, the rank past which no key can be among its hits."""
-        starts = np.arange(self.row[-1] + 1, dtype=np.int32) << _DISTANCE_BITS
-        if not self.most:
-            return starts + np.int32(self.limit)
-        ordered = np.sort(np.concatenate([*ranks, np.full(self.most, 2**31 - 1, np.int32)]))
-        return ordered[np.searchsorted(ordered, starts) + self.most - 1]
+            row = rows[batch].repeat(lengths).take(near)
+            yield np.array([row, distances.take(near), places.take(near)], np.intp)
 
 
-_NO_HITS = Hits(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.int64), np.zeros(0, KEY))
+_NOTHING = np.zeros((3, 0), np.intp)
+_NO_HITS = Hits(_NOTHING[0], _NOTHING[0], np.zeros(0, np.int64), np.zeros(0, KEY))
 
 
-def _hits(segment: Segment, ranks: NDArray[np.int32], places: Places) -> Hits:
+def _nth_nearest(near: Places, count: int, limits: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Each row's limit, lowered to the distance of its `count`th key if it has so many."""
+    ranks = (near[0] << _DISTANCE_BITS | near[1]).astype(np.int32)
+    ranks = np.sort(np.append(ranks, np.full(count, 2**31 - 1, np.int32)))
+    starts = np.arange(len(limits), dtype=np.int32) << _DISTANCE_BITS
+    return np.minimum(limits, ranks[np.searchsorted(ranks, starts) + count - 1] - starts)
+
+
+def _hits(segment: Segment, near: Places) -> Hits:
+    row, distance, places = near
     keys = np.zeros(len(places), KEY)
     for name, column in segment.columns.items():
         keys[name] = column.take(places, 0)
-    wide = ranks.astype(np.intp)
-    ids = segment.ids.take(segment.owners.take(places))
-    return Hits(wide >> _DISTANCE_BITS, wide & (1 << _DISTANCE_BITS) - 1, ids, keys)
+    return Hits(row, distance, segment.ids.take(segment.owners.take(places)), keys)
 
 
 def _lots(hits: Hits) -> NDArray[np.int64]:
@@ -132,19 +141,19 @@ def _lots(hits: Hits) -> NDArray[np.int64]:
 class PointProbe(Probe):
     most = RIVALS
 
-    def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
-        even = cv2.absdiff((codes + codes) & 30, self.codes[0].take(rows, 0))
-        odd = cv2.absdiff(
-            (codes.view(np.uint64) >> 3).view(np.uint8) & 30, self.codes[1].take(rows, 0)
-        )
+    @staticmethod
+    def distances(codes: NDArray[np.uint8], query: NDArray[np.uint8]) -> NDArray[Any]:
+        even = cv2.absdiff((codes + codes) & 30, query[0])
+        odd = cv2.absdiff((codes.view(np.uint64) >> 3).view(np.uint8) & 30, query[1])
         # Bytes saturate, which only brings keys that are far off a little nearer.
         squares = cv2.transpose(cv2.add(cv2.multiply(even, even), cv2.multiply(odd, odd)))
         return np.asarray(cv2.reduce(squares, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0])
 
 
 class OutlineProbe(Probe):
-    def distances(self, codes: NDArray[np.uint8], rows: Places) -> NDArray[Any]:
-        bits = np.bitwise_count((codes ^ self.codes.take(rows, 0)).view(np.uint64))
+    @staticmethod
+    def distances(codes: NDArray[np.uint8], query: NDArray[np.uint8]) -> NDArray[Any]:
+        bits = np.bitwise_count((codes ^ query[0]).view(np.uint64))
         return bits[:, 0] + bits[:, 1]
 
 
@@ -159,10 +168,8 @@ def point_probe(descriptors: Floats, reach: float, held: int) -> Probe:
         depth = min(SPLITS, round(math.log2(_RANGES * around / wanted)))
         count = max(_CENTRES_VISITED[0], round(wanted * 2**depth / around))
         prefixes = _likeliest_cells(descriptors, depth, count)
-    first = prefixes.ravel() << SPLITS - depth
-    rows = np.arange(len(descriptors)).repeat(count)
-    last = first + (1 << SPLITS - depth)
-    return PointProbe(fine_levels(descriptors), rows, first, last, round(reach / POINT_UNIT))
+    span = 1 << SPLITS - depth
+    return PointProbe(fine_levels(descriptors), prefixes * span, span, round(reach / POINT_UNIT))
 
 
 def _likeliest_cells(descriptors: Floats, depth: int, count: int) -> Places:
@@ -171,7 +178,7 @@ def _likeliest_cells(descriptors: Floats, depth: int, count: int) -> Places:
     prefixes, crossed = _doubted(codebook().sides(descriptors, centres, depth), _DOUBTS)
     prefixes = (prefixes | centres[..., None] << depth).reshape(len(descriptors), -1)
     cost = (crossed / 2 - likeness[..., None]).reshape(prefixes.shape)
-    return np.take_along_axis(prefixes, np.argpartition(cost, count - 1)[:, :count], 1)
+    return np.take_along_axis(prefixes, np.argsort(cost)[:, :count], 1)
 
 
 def outline_probe(spectra: Floats, bits: int, held: int) -> Probe:
@@ -181,10 +188,8 @@ def outline_probe(spectra: Floats, bits: int, held: int) -> Probe:
     if depth:
         doubts = depth - math.ceil(math.log2(held / _OUTLINES_SCANNED))
         prefixes, _ = _doubted(spectra[:, :depth], max(4, doubts))
-    first = OUTLINES + prefixes.ravel()
-    rows = np.arange(len(spectra)).repeat(prefixes.shape[1])
-    last = first + (1 << OUTLINE_SPLITS - depth)
-    return OutlineProbe(np.packbits(spectra > 0, axis=1), rows, first, last, bits)
+    hashes = np.packbits(spectra > 0, axis=1)[None]
+    return OutlineProbe(hashes, OUTLINES + prefixes, 1 << OUTLINE_SPLITS - depth, bits)
 
 
 def _doubted(values: Floats, doubts: int) -> tuple[Places, Floats]:
@@ -192,11 +197,13 @@ def _doubted(values: Floats, doubts: int) -> tuple[Places, Floats]:
 
     With each comes the sum of the magnitudes that were flipped.
     """
-    weights = 1 << np.arange(values.shape[-1])[::-1]
+    weights = np.exp2(np.arange(values.shape[-1], dtype=np.float32)[::-1])
     faintest = np.argsort(np.abs(values))[..., :doubts]
     chosen = np.take_along_axis(values, faintest, -1)
     count = faintest.shape[-1]
     flips = (np.arange(1 << count) >> np.arange(count)[:, None] & 1).astype(np.float32)
-    steps = (np.where(chosen > 0, -1, 1) * weights[faintest]).astype(np.float32)
-    spelt = ((values > 0) @ weights)[..., None] + (steps @ flips).astype(np.intp)
-    return spelt, np.abs(chosen) @ flips
+    masks = weights[faintest].reshape(-1, count) @ flips
+    shape = *values.shape[:-1], -1
+    spelt = ((values > 0) @ weights)[..., None].astype(np.intp)
+    flipped = np.abs(chosen).reshape(-1, count) @ flips
+    return spelt ^ masks.astype(np.intp).reshape(shape), flipped.reshape(shape)

@@ -64,7 +64,6 @@ def test_a_variable_frame_rate_gives_the_players_times(compare):
     assert_spans(compare(plain(6), uneven()), (0, 6), (0, 6))
 
 
-@pytest.mark.xfail(strict=True, reason="On a slow pan, the segment runs 0.6 s past its end.")
 def test_an_excerpt_is_placed_in_a_query_with_a_variable_frame_rate(compare):
     assert_spans(compare(excerpt(), uneven()), (2.5, 4.5), (0, 2))
 

@@ -18,6 +18,7 @@ from twinprint.search.lines import Flags, Line, Lines
 from twinprint.search.placement import Placement
 
 _CALM = 0.03  # the most unrest in a cell of a still scene; coding noise stays under it
+_FAINT, _IN_STEP = 0.005, 1.3  # but less will do if the query follows it this closely
 _STIRRING = 0.2
 _LEAST_TEXTURE = 0.15  # of the cells of a still; a logo on black has less
 _BLOCK = 2 * RATE
@@ -162,7 +163,8 @@ class Comparison:
         self, line: Line, partners: NDArray[np.intp], evidence: dict[str, float]
     ) -> tuple[float, float] | None:
         """If the original does not move along the line, the frames between which it is so."""
-        if evidence["motion_peak"] > np.log(_CALM):
+        peak, shared = np.exp(evidence["motion_peak"]), evidence["own_50%"] > _IN_STEP
+        if peak > (_FAINT if shared else _CALM):
             return None
         middle = partners[len(partners) // 2]
         detail = self._original.detail
@@ -170,8 +172,8 @@ class Comparison:
         low = changed[changed < middle].max(initial=-1) + 1
         high = changed[changed > middle].min(initial=len(detail))
         return (
-            self._first + low if low else 0,
-            self._first + high if high < len(detail) else self._reel.count,
+            self._first + int(low) if low else 0,
+            self._first + int(high) if high < len(detail) else self._reel.count,
         )
 
     def _held(self, line: Line, still: tuple[float, float], expected: Line | None) -> Line:

@@ -93,7 +93,18 @@ def _chains(runs: list[Run]) -> list[Chain]:
         else:
             going.append([run])
             chains.append(going[-1])
-    return chains
+    return [_trimmed(chain) for chain in chains]
+
+
+def _trimmed(chain: Chain) -> Chain:
+    """A doubtful run may lengthen a sure one only if it lies in the same place."""
+    sure = [number for number, run in enumerate(chain) if run.likely]
+    if not sure:
+        return chain
+    first, last = chain[sure[0]].placement, chain[sure[-1]].placement
+    before = [run for run in chain[: sure[0]] if first.near(run.placement, 4)]
+    after = [run for run in chain[sure[-1] + 1 :] if last.near(run.placement, 4)]
+    return before + chain[sure[0] : sure[-1] + 1] + after
 
 
 def _last(chain: Chain) -> Line:

@@ -18,7 +18,6 @@ from twinprint.search.lines import Flags, Line, Lines
 from twinprint.search.placement import Placement
 
 _CALM = 0.03  # the most unrest in a cell of a still scene; coding noise stays under it
-_FAINT, _IN_STEP = 0.005, 1.3  # but less will do if the query follows it this closely
 _STIRRING = 0.2
 _LEAST_TEXTURE = 0.15  # of the cells of a still; a logo on black has less
 _BLOCK = 2 * RATE
@@ -111,9 +110,10 @@ class Comparison:
         evidence = motion.gather(self._query.detail[rows], self._original.detail[columns])
         evidence |= self._timing(line, rows, columns)
         evidence["still_log_odds"] = max(REFUTED, sighting.log_odds) if sighting else REFUTED
-        still = self._still(line, partners, evidence)
+        in_step = _in_step(evidence)
+        still = None if in_step > LIKELY else self._still(line, partners, evidence)
         if still is None:
-            log_odds = model("video_score").weigh(evidence)
+            log_odds = max(in_step, model("video_score").weigh(evidence))
         else:
             log_odds = evidence["still_log_odds"]
             if not self._is_a_photo(line, evidence):
@@ -163,8 +163,7 @@ class Comparison:
         self, line: Line, partners: NDArray[np.intp], evidence: dict[str, float]
     ) -> tuple[float, float] | None:
         """If the original does not move along the line, the frames between which it is so."""
-        peak, shared = np.exp(evidence["motion_peak"]), evidence["own_50%"] > _IN_STEP
-        if peak > (_FAINT if shared else _CALM):
+        if evidence["motion_peak"] > np.log(_CALM):
             return None
         middle = partners[len(partners) // 2]
         detail = self._original.detail
@@ -220,6 +219,17 @@ class Comparison:
                 yield find_changes(overlay, unrest_of(originals, overlay))
 
         return max(blocks(), key=lambda changes: (changes.recoloured, changes.share))
+
+
+def _in_step(evidence: dict[str, float]) -> float:
+    """The log odds that motion gives by following closely for a second or more, however faint.
+
+    The model has seen few runs that move so little, and no look-alike that follows so closely.
+    """
+    enough = evidence["frames"] >= np.log(RATE) and evidence["motion_peak"] > np.log(_CALM / 8)
+    if not enough or evidence["contained"] < 0.95 or evidence["agreeing"] < 0.7:
+        return -np.inf
+    return min(evidence["still_log_odds"], 4 * (evidence["own_50%"] - 1.3))
 
 
 def _average(views: list[View]) -> View:

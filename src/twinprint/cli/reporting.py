@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,13 +13,13 @@ from twinprint.cli import output
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import describe
 from twinprint.errors import UsageError
+from twinprint.workers import Pool
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Catalogue, Result
     from twinprint.records import Match
     from twinprint.reports.pages import Card, Page
     from twinprint.reports.tables import Cell
-    from twinprint.workers import Pool
 
 FIND_COLUMNS = (
     "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
@@ -53,7 +54,7 @@ def print_csv(rows: Iterable[Iterable["Cell"]]) -> None:
     write_rows(sys.stdout, (map(safe, row) for row in rows))
 
 
-def save_page(page: "Page", path: Path, pool: "Pool") -> None:
+def save_page(page: "Page", path: Path, pool: Pool) -> None:
     from twinprint.reports.pages import write_page
 
     with ProgressBar("Drawing") as bar:
@@ -86,7 +87,9 @@ def reported(results: Iterable["Result"], catalogue: "Catalogue", path: Path) ->
     for result in results:
         seen.append(result)
         yield result
-    save_page(_find_page(seen, catalogue), path, catalogue.pool)
+    # To another machine, a query's name as it was typed would mean nothing.
+    with Pool() if catalogue.pool.distant else nullcontext(catalogue.pool) as pool:
+        save_page(_find_page(seen, catalogue), path, pool)
 
 
 def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":

@@ -9,6 +9,7 @@ from typing import Any
 
 from twinprint.catalogue import Catalogue
 from twinprint.catalogue.sources import absolute, is_path
+from twinprint.catalogue.urls import is_url
 from twinprint.dupes.cache import Cache, key_of
 from twinprint.dupes.companions import Companions
 from twinprint.dupes.ranking import describe, precedence
@@ -20,8 +21,6 @@ from twinprint.dupes.verdicts import Judge
 from twinprint.errors import UsageError
 from twinprint.files import cache_folder
 from twinprint.store import Store
-from twinprint.store.sqlite import SqliteStore
-from twinprint.store.sqlite.database import FILE_NAME
 from twinprint.workers import Pool
 
 
@@ -43,15 +42,18 @@ def find_duplicates(
     A file that cannot be read is listed among the problems, and the rest is done.
     """
     paths, against = _listed(paths), _listed(against)
+    if any(not is_path(path) or is_url(str(path)) for path in paths + against):
+        raise UsageError("Duplicates are found in folders only; mount the bucket, or copy it.")
     with ExitStack() as stack:
         if not isinstance(catalogue, Catalogue):
             catalogue = stack.enter_context(Catalogue(catalogue, pool=pool))
         kept = stack.enter_context(closing(Cache(Path(cache) if cache else cache_folder())))
         scope = key_of(*(sorted(map(absolute, side)) for side in (paths, against)))
-        marks = _marks(catalogue.store)
-        run = Run(pool or catalogue.pool, kept, scope, marks, progress or (lambda *_: None))
+        store, pool = catalogue.store, pool or catalogue.pool
+        annex = store.annex(f"related_{scope[:16]}") if pool.distant else None
+        run = Run(pool, kept, scope, _marks(store), progress or (lambda *_: None), annex)
         scan = Scan(run)
-        scan.read(paths, against, [kept.folder, catalogue.store.folder])
+        scan.read(paths, against, [kept.folder, store.folder] if store.is_local else [kept.folder])
         if against and scan.files and all(file.reference for file in scan.files):
             raise UsageError("Every file is in the reference folder, so none is left to check.")
         groups = _groups(run, scan, bool(against))
@@ -72,7 +74,7 @@ def _listed(paths: Name | Iterable[Name]) -> list[Name]:
 
 def _marks(store: Store) -> dict[str, set[str]]:
     marks: dict[str, set[str]] = {}
-    if isinstance(store, SqliteStore) and not (store.folder / FILE_NAME).exists():
+    if not store.exists():
         return marks
     for first, second in (pair.digests for pair in store.not_copies()):
         marks.setdefault(first, set()).add(second)

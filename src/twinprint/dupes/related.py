@@ -61,7 +61,7 @@ def _search(
     folder = run.cache.folder / f"related-{run.scope[:16]}"
     digests = {file.path: file.digest for file in originals}
     try:
-        with Catalogue(folder, pool=run.pool) as catalogue:
+        with Catalogue(run.annex or folder, pool=run.pool) as catalogue:
             with closing(catalogue.add_each(list(digests))) as additions:
                 for done, addition in enumerate(additions, 1):
                     run.progress("Fingerprinting", done, len(digests))
@@ -79,6 +79,8 @@ def _search(
                     others = (m for m in result.matches if m.original != file.path)
                     yield file, {digests[m.original]: match_to_json(m) for m in others}
     except CatalogueError as error:
+        if run.pool.distant:  # The fault may as well be the cluster's or the server's.
+            raise
         shutil.rmtree(folder, ignore_errors=True)
         raise CatalogueError(
             f"The cache in {run.cache.folder} is damaged or cannot be written; "

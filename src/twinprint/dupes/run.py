@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, TypeVar
 
+from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.sources import outcome
 from twinprint.dupes.cache import Cache
 from twinprint.dupes.records import File, Problem, Progress
@@ -23,6 +24,8 @@ class Run:
     marks: dict[str, set[str]]
     """For each digest, those that a person has said it does not duplicate."""
     progress: Progress
+    annex: str | None
+    """Where a cluster's workers can share the catalogue of `related`, if not in the cache."""
     problems: list[Problem] = field(default_factory=list)
 
     def is_marked(self, first: File, second: File) -> bool:
@@ -42,4 +45,5 @@ class Run:
 def _call(task: str, arguments: tuple[Any, ...]) -> Any:
     """By name, so that only workers import the decoders."""
     module, _, function = task.partition(".")
-    return getattr(import_module(f"twinprint.dupes.{module}"), function)(*arguments)
+    with fetched(arguments[0]) as first:
+        return getattr(import_module(f"twinprint.dupes.{module}"), function)(first, *arguments[1:])

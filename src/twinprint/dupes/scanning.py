@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from twinprint.catalogue.distant import SharedFile
 from twinprint.catalogue.sources import absolute
 from twinprint.dupes.cache import key_of
 from twinprint.dupes.journal import is_record, moved_files
@@ -15,6 +16,7 @@ from twinprint.dupes.run import Run
 from twinprint.errors import NotMediaError, TwinprintError
 from twinprint.media.files import describe_failure
 from twinprint.media.walk import Entry, walk
+from twinprint.workers import Pool
 
 Name = str | os.PathLike[str]
 
@@ -33,6 +35,10 @@ class _Found:
     @property
     def stamp(self) -> list[int]:
         return _stamp(self.status)
+
+    def source(self, pool: Pool) -> str | SharedFile:
+        facts = {"file_size": self.status.st_size, "modified_ns": self.status.st_mtime_ns}
+        return SharedFile(facts, self.path) if pool.distant else self.path
 
 
 @dataclass
@@ -53,7 +59,7 @@ class Scan:
             last = self.run.cache.get(f"length {length}")
             return frozenset(alike[length] | ({last} if last and self._profile(last) else set()))
 
-        work = ((found, (found.path, known(found))) for found in unread)
+        work = ((found, (found.source(self.run.pool), known(found))) for found in unread)
         for found, answer in self.run.each("Reading", "profiling.read_profile", len(unread), work):
             if isinstance(answer, TwinprintError):
                 if isinstance(answer, NotMediaError):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twinprint.cli import options, output, reporting, status
+from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.errors import UsageError
 from twinprint.workers import Pool
@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     help="Where to remember what was read. Default: in your cache folder.",
 )
 @options.jobs
+@remote.scheduler
+@remote.shards
 @options.time_limit
 def dupes(
     paths: tuple[str, ...],
@@ -58,6 +60,8 @@ def dupes(
     location: str | None,
     cache: str | None,
     jobs: int | None,
+    scheduler: str | None,
+    shards: int | None,
     time_limit: float,
 ) -> None:
     """Group the files that are the same but for size, encoding or orientation, best copy first.
@@ -72,11 +76,14 @@ def dupes(
     reporting.check_choices(as_json, as_csv, report)
     if move_to is not None:
         _check_destination(move_to, paths, against)
-    with Pool(jobs, time_limit=time_limit) as pool:
+    with (
+        remote.cluster_at(scheduler, time_limit, shards) as cluster,
+        Pool(jobs, time_limit=time_limit) as pool,
+    ):
         with _Stages() as stages:
             found = find_duplicates(
                 paths, against=against, related=related, catalogue=location, cache=cache,
-                pool=pool, progress=stages.show,
+                pool=cluster or pool, progress=stages.show,
             )  # fmt: skip
         failed = _tell(found.problems)
         if as_json:

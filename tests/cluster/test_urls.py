@@ -1,0 +1,158 @@
+"""Media at URLs."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
+
+import pytest
+
+from tests.commands import QUICK, records, run
+from tests.processes import free_port
+from tests.samples import clip, copy_of, jpeg
+from tests.server.site import at, serving
+from twinprint import Catalogue, MediaError, Url
+from twinprint.catalogue.urls import without_secrets
+
+
+@pytest.fixture
+def bucket(s3):
+    """Puts objects into a new bucket, and gives its URL."""
+    name = uuid4().hex
+    s3.create_bucket(Bucket=name)
+
+    def put(objects):
+        for key, content in objects.items():
+            s3.put_object(Bucket=name, Key=key, Body=content)
+        return f"s3://{name}"
+
+    return put
+
+
+@pytest.fixture
+def catalogue(tmp_path, pool):
+    with Catalogue(tmp_path / "catalogue", pool=pool) as catalogue:
+        yield catalogue
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The host and port of a web server that has a.jpg, and the paths that it was asked for."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    (tmp_path / "a.jpg").write_bytes(jpeg(1))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield f"127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+def statuses(catalogue, url):
+    return {each.name: each.status for each in catalogue.add_each(Url(url))}
+
+
+def test_a_cluster_adds_and_finds_what_is_in_a_bucket(bucket, dask, postgres_url):
+    url = bucket({f"photos/{n}.jpg": jpeg(n) for n in range(3)} | {"new/a.jpg": copy_of(2)})
+    afar = *QUICK, "--scheduler", dask.address, "--catalogue", postgres_url
+    assert run("add", f"{url}/photos", *afar).stdout == "Added 3 originals.\n"
+    [found] = records("find", f"{url}/new/", *afar)
+    assert found["query"] == f"{url}/new/a.jpg"
+    assert [match["original"] for match in found["matches"]] == [f"{url}/photos/2.jpg"]
+    said = run("remove", "-r", f"{url}/photos", "--catalogue", postgres_url).stdout
+    assert said == "Removed 3 originals.\n"
+
+
+def test_a_bucket_is_read_like_a_folder(bucket, catalogue):
+    odd = "deep/er/it's a *?#::%20[1]é.jpg"
+    film = clip(1, seconds=2)
+    objects = {odd: jpeg(1), "deep/": b"", "cut.jpg": jpeg(2)[:20], "a.txt": b"No.", "trip": film}
+    url = bucket(objects)
+    assert list(statuses(catalogue, url).items()) == [
+        (f"{url}/a.txt", "skipped"),
+        (f"{url}/cut.jpg", "failed"),
+        (f"{url}/{odd}", "added"),
+        (f"{url}/trip", "added"),
+    ]
+    catalogue.add(film, name="local", force=True)
+    local, distant = (catalogue.store.fingerprint(n, "align") for n in ("local", f"{url}/trip"))
+    assert distant == local
+    assert catalogue.original(f"{url}/trip").digest == catalogue.original("local").digest
+    assert list(catalogue.missing()) == []
+
+
+def test_only_a_changed_object_is_fetched_again(bucket, catalogue, monkeypatch):
+    longest = max(len(jpeg(seed)) for seed in (2, 3))
+    url = bucket({"a.jpg": jpeg(1), "b.jpg": jpeg(2).ljust(longest, b"\0")})
+    catalogue.add(Url(url))
+    bucket({"b.jpg": jpeg(3).ljust(longest, b"\0")})
+    assert statuses(catalogue, url + "/") == {
+        f"{url}/a.jpg": "unchanged",
+        f"{url}/b.jpg": "updated",
+    }
+    assert [match.original for match in catalogue.find(copy_of(3))] == [f"{url}/b.jpg"]
+    submit, tasks = catalogue.pool.submit, []
+    monkeypatch.setattr(
+        catalogue.pool, "submit", lambda *a, **k: tasks.append(a[0].__name__) or submit(*a, **k)
+    )
+    assert statuses(catalogue, f"{url}/a.jpg") == {f"{url}/a.jpg": "unchanged"}
+    assert tasks == ["traits_of"]
+
+
+def test_a_url_that_cannot_be_read_fails_alone(bucket, catalogue, site):
+    url = bucket({"a.jpg": jpeg(1)})
+    causes = {
+        f"{url}/b.jpg": "no such file",
+        "s3://no-such-bucket/a.jpg": "no such file",
+        "nonsense://a.jpg": "protocol not known",
+        f"http://me:sesame@{site[0]}/b.jpg?sig=sesame": "no such file",
+        f"http://me:sesame@127.0.0.1:{free_port()}/a.jpg": "connect call failed",
+    }
+    *failed, last = catalogue.add_each(map(Url, [*causes, f"{url}/a.jpg"]))
+    for addition, cause in zip(failed, causes.values(), strict=True):
+        assert cause in str(addition.error).lower()
+        assert "sesame" not in repr(addition)
+    assert last.status == "added"
+
+
+def test_a_name_keeps_no_secret(catalogue, site):
+    url = Url(f"http://me:sesame@{site[0]}/a.jpg?Expires=1&X-Amz-Signature=sesame")
+    catalogue.add(url)
+    assert [match.original for match in catalogue.find(url)] == [f"http://me@{site[0]}/a.jpg"]
+    assert "sesame" not in repr([url, *catalogue.originals()])
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("ftp://me:a@b@host/a@2x.jpg", "ftp://me@host/a@2x.jpg"),
+        ("s3://KEY:se/cret@bucket/a.jpg", "s3://KEY@bucket/a.jpg"),
+        ("http://host:80/a@2x.jpg?size=3", "http://host:80/a@2x.jpg?size=3"),
+        ("http://[::1]/a@2x.jpg", "http://[::1]/a@2x.jpg"),
+    ],
+)
+def test_secrets_go_and_the_rest_stays(url, shown):
+    assert without_secrets(url) == shown
+
+
+def test_the_server_never_fetches_a_url(site, pool, tmp_path):
+    host, asked = site
+    url = f"http://{host}/a.jpg"
+    with serving(tmp_path / "served", pool) as server:
+        for route in ("/v1/find", "/v1/originals"):
+            assert server.post(route, data={"file": url, "url": url, "name": url}).is_client_error
+            assert server.upload(route, url.encode(), url, name=url).is_client_error
+        server.register(url, jpeg(2))
+        assert server.get(f"{at(url)}/file").content == jpeg(2)
+    assert asked == []
+
+
+def test_a_plain_string_is_never_fetched(catalogue, site):
+    host, asked = site
+    for call in (catalogue.add, catalogue.find):
+        with pytest.raises(MediaError, match="no such file"):
+            call(f"http://{host}/a.jpg")
+    assert asked == []

@@ -1,11 +1,11 @@
 """A real server on loopback, in this process, with a client that checks each answer's shape."""
 
 import threading
-import time
 from contextlib import contextmanager
 
 import httpx
 
+from tests.processes import wait_for
 from twinprint import Catalogue
 from twinprint.server import running
 from twinprint.server.originals import id_of
@@ -13,14 +13,6 @@ from twinprint.server.services import Services
 from twinprint.server.settings import Limits, Settings
 
 TOKEN = "the-operators-own-token"
-
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.02)
-    return value
 
 
 class Client(httpx.Client):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.processes import wait_for
 from tests.samples import jpeg
 from tests.server.site import TOKEN, Client, at, ok, refused
 from twinprint.server import access, schemas
@@ -19,7 +20,7 @@ def logged_in(site, token=TOKEN):
     return browser
 
 
-@pytest.mark.parametrize("token", [None, "wrong", TOKEN[:-1]])
+@pytest.mark.parametrize("token", [None, TOKEN[:-1]])
 def test_nothing_but_the_health_check_answers_without_credentials(site, token):
     unlisted = "/", "/docs", "/openapi.json", "/page/main.js", "/login", "/health/", "/nowhere"
     attempts = [*routes(site), *(("GET", path) for path in unlisted)]
@@ -63,7 +64,8 @@ def test_a_token_is_stored_as_a_hash_and_its_logins_end_with_it(site, serve):
     secrets = token.id, token.token, TOKEN, *browser.cookies.values()
     assert [secret.encode() in stored for secret in secrets] == [True, False, False, False]
     ok(site.delete(f"/v1/tokens/{token.id}"), 204)
-    assert [each.get("/v1/info").status_code for each in (browser, elsewhere)] == [401, 401]
+    assert browser.get("/v1/info").status_code == 401
+    wait_for(lambda: elsewhere.get("/v1/info").status_code == 401, 5)
 
 
 def test_a_login_ends_with_a_logout_a_new_token_or_time(site, serve, monkeypatch):

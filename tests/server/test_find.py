@@ -4,6 +4,7 @@ from tests.commands import records
 from tests.private import forgery
 from tests.samples import copy_of, jpeg
 from tests.server.site import ok, refused
+from twinprint.private import SecretKey
 from twinprint.server import schemas
 
 
@@ -55,6 +56,8 @@ def test_find_by_hash(site, tmp_path):
     [hashed] = records("hash", query)
     answer = schemas.Answer(**ok(site.post("/v1/find/hash", json={"hash": hashed["hash"]})))
     assert [match.original for match in answer.matches] == ["one"]
+    frames = {"hash": [f"{hashed['hash']},100,0.0"]}
+    assert ok(site.post("/v1/find/hash", json=frames))["kind"] == "video"
     assert "64 hex digits" in refused(site.post("/v1/find/hash", json={"hash": "abc"}), 422)
 
 
@@ -68,8 +71,6 @@ def test_a_sealed_file_is_matched_for_known_recipients(serve):
 
 
 def test_a_sealed_file_for_a_stranger_is_refused(serve):
-    from twinprint.private import SecretKey
-
     site = serve(recipients=(SecretKey.generate(2048).public.to_bytes(),))
     sealed = forgery.forge(forgery.clip(1))
     assert "known recipients" in refused(site.upload("/v1/find/sealed", sealed), 422)

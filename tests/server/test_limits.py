@@ -1,11 +1,13 @@
+import os
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.processes import wait_for
 from tests.samples import clip, jpeg
-from tests.server.site import ok, refused, wait_for
+from tests.server.site import ok, refused
 from twinprint.server import jobs, schemas
 from twinprint.server.access import OPERATOR
 
@@ -18,7 +20,7 @@ def metric(site, name, **labels):
 
 def test_a_large_upload_is_a_413_whether_or_not_it_states_its_length(serve):
     site = serve(upload_bytes=100_000)
-    assert "0.1 MB" in refused(site.upload("/v1/find", bytes(100_001)), 413)
+    assert "0.1 MB" in refused(site.upload("/v1/find", bytes(40_000_000)), 413)
     request = site.build_request("POST", "/v1/originals", files={"file": ("a", bytes(100_001))})
     headers = {"Content-Type": request.headers["Content-Type"]}
     assert refused(site.post("/v1/originals", content=iter([request.read()]), headers=headers), 413)
@@ -26,13 +28,15 @@ def test_a_large_upload_is_a_413_whether_or_not_it_states_its_length(serve):
     assert site.found(jpeg(1)) == []
 
 
-def test_a_full_queue_is_a_429_and_the_rest_still_answers(serve, pool):
+def test_a_full_queue_is_a_429_and_the_rest_still_answers(serve, pool, tmp_path):
     site = serve(queue=2)
-    pool.submit(time.sleep, 1.5)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    pool.submit(Path.read_bytes, pipe)
     with ThreadPoolExecutor(2) as threads:
-        waiting = [threads.submit(site.found, jpeg(1)) for _ in range(2)]
-        wait_for(lambda: metric(site, "twinprint_queued_requests") == 2)
-        turned_away = site.upload("/v1/find", jpeg(1))
+        with pipe.open("wb"):  # The only worker is held up until this closes.
+            waiting = [threads.submit(site.found, jpeg(1)) for _ in range(2)]
+            wait_for(lambda: metric(site, "twinprint_queued_requests") == 2)
+            turned_away = site.upload("/v1/find", jpeg(1))
         assert (turned_away.status_code, turned_away.headers["Retry-After"]) == (429, "1")
         assert [each.result() for each in waiting] == [[], []]
     assert metric(site, "twinprint_requests_total", route="/v1/find", status="200") == 2

@@ -11,8 +11,9 @@ import psutil
 import pytest
 
 from tests.commands import run, start
+from tests.processes import wait_for
 from tests.samples import clip, copy_of, jpeg
-from tests.server.site import TOKEN, Client, ok, refused, wait_for
+from tests.server.site import TOKEN, Client, ok, refused
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_it_makes_a_token_and_a_killed_worker_costs_one_request(launch):
     with ThreadPoolExecutor(3) as threads:
         answers = [threads.submit(site.upload, "/v1/find", copy_of(1)) for _ in range(3)]
         wait_for(lambda: "twinprint_queued_requests 3" in site.get("/metrics").text)
-        time.sleep(0.5)  # Nothing outside shows when the first has reached the worker.
+        time.sleep(1)  # Nothing outside shows when the first has reached the worker.
         worker.kill()
         *served, lost = sorted((each.result() for each in answers), key=lambda a: a.status_code)
     assert [ok(answer)["matches"][0]["original"] for answer in served] == ["one", "one"]

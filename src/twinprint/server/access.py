@@ -12,6 +12,8 @@ from twinprint.server.state import Record, State
 Rights = Literal["read", "write", "admin"]
 
 LOGIN_SECONDS = 14 * 24 * 3600
+_TRUSTED_SECONDS = 1.0
+"""How long another server of the catalogue may take to notice that a token was revoked."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,18 @@ class Access:
     def __init__(self, state: State, operators_token: str | None) -> None:
         self._state = state
         self._operator = operators_token and _hashed(operators_token)
+        self._recent: dict[str, tuple[Caller, float]] = {}
 
     def by_token(self, token: str) -> Caller | None:
-        return self._caller(_hashed(token))
+        hashed = _hashed(token)
+        if caller := self._caller(hashed):
+            self._recent[hashed] = caller, time.monotonic() + _TRUSTED_SECONDS
+        return caller
+
+    def remembered(self, token: str) -> Caller | None:
+        """As `by_token`, without reading the state: None unless it did so a moment ago."""
+        caller, until = self._recent.get(_hashed(token), (None, 0.0))
+        return caller if time.monotonic() < until else None
 
     def by_login(self, secret: str) -> Caller | None:
         """A login lasts no longer than the token that it was made with."""
@@ -72,6 +83,7 @@ class Access:
         if not self._state.get("tokens", id_):
             raise NotFound("There is no such token.")
         self._state.delete("tokens", id_)
+        self._recent.pop(id_, None)
 
     def sweep(self) -> None:
         for login in self._state.each("logins"):

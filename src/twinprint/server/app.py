@@ -5,6 +5,7 @@ from typing import Any
 
 from anyio import CapacityLimiter
 from fastapi import FastAPI
+from starlette.formparsers import MultiPartParser
 
 from twinprint.server import schemas
 from twinprint.server.gate import Gate, rights_for
@@ -25,6 +26,9 @@ from twinprint.server.services import Services
 
 _TURNS_FOR_A_WORKER = 3
 """Requests that are past the queue at once: enough to keep a worker fed while others commit."""
+
+# Most photos then never touch the disk, where each chunk would cost a trip to another thread.
+MultiPartParser.spool_max_size = 8 << 20
 
 
 class _Application(FastAPI):

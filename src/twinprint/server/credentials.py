@@ -3,6 +3,7 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 
 from twinprint.server.access import OPERATOR, Access, Caller
@@ -22,15 +23,14 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def identify(request: HTTPConnection, access: Access) -> Caller | None:
-    if header := request.headers.get("authorization"):
-        scheme, _, token = header.partition(" ")
-        if scheme.lower() == "bearer":
-            return access.by_token(token)
+async def identify(request: HTTPConnection, access: Access) -> Caller | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return access.remembered(token) or await run_in_threadpool(access.by_token, token)
     secret = request.cookies.get(cookie_name(request))
     if not secret or _is_from_another_site(request):
         return None
-    return access.by_login(secret)
+    return await run_in_threadpool(access.by_login, secret)
 
 
 def identify_without_token(request: HTTPConnection) -> Caller:

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -103,7 +102,7 @@ class Gate:
     async def _identify(self, request: Request) -> Caller | None:
         if self._services.settings.token is None:
             return credentials.identify_without_token(request)
-        return await run_in_threadpool(credentials.identify, request, self._services.access)
+        return await credentials.identify(request, self._services.access)
 
 
 def _limited(request: Request, receive: Receive, most: int) -> Receive:

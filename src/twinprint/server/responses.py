@@ -46,7 +46,7 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        field = [part for part in first["loc"] if isinstance(part, str)][-1]
+        field = [part for part in first["loc"][:2] if isinstance(part, str)][-1]
         return failure(422, f"{field}: {first['msg'].partition(', received')[0]}.")
 
     @app.exception_handler(Exception)

@@ -32,6 +32,7 @@ def new_server(services: Services) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(services),
         lifespan="off",
+        http="h11",  # The quicker parser sets no limit on the length of a header.
         ws="none",
         log_config=None,
         access_log=False,  # It would hold the login link's token.

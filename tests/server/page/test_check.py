@@ -5,9 +5,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from playwright.sync_api import expect
 
+from tests.processes import wait_for
 from tests.samples import clip, copy_of, jpeg, picture
 from tests.server.page.acts import choose, hand_over, judge, press, saved
-from tests.server.site import wait_for
 from twinprint.media import open_media
 from twinprint.media.clips import encode_clip, mpeg4
 

@@ -4,9 +4,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from tests.processes import wait_for
 from tests.samples import copy_of, jpeg
 from tests.server.page.acts import press
-from tests.server.site import at, ok, wait_for
+from tests.server.site import at, ok
 
 
 def test_a_reader_logs_in_sees_no_way_to_change_anything_and_logs_out(site, visit):

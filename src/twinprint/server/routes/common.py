@@ -52,7 +52,7 @@ class Context:
         self._turns = request.app.state.turns
 
     async def work(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Call something that waits for a worker. Until its turn, an upload stays on disk."""
+        """Call something that waits for a worker. Until its turn, a large upload stays on disk."""
         return await to_thread.run_sync(function, *arguments, limiter=self._turns)
 
     def deadline(self, remedy: str) -> Deadline:

@@ -1,3 +1,4 @@
+import json
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
@@ -29,8 +30,8 @@ class SealedQuery(Order):
 
 
 class HashQuery(schemas.Shape):
-    hash: str
-    """A PDQ hash as 64 hex digits, or the JSON text of a vPDQ list."""
+    hash: str | list[str]
+    """A PDQ hash as 64 hex digits, or a vPDQ list of "hex,quality,seconds"."""
     threshold: Threshold = None
 
 
@@ -47,7 +48,8 @@ async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
 @router.post("/v1/find/hash", response_model=schemas.Answer)
 async def find_by_hash(here: Here, query: HashQuery) -> Response:
     """Search the `pdq` fingerprints with a hash in place of the media."""
-    return Json(await here.work(here.services.finder.hash, query.hash, query.threshold))
+    text = query.hash if isinstance(query.hash, str) else json.dumps(query.hash)
+    return Json(await here.work(here.services.finder.hash, text, query.threshold))
 
 
 @router.post("/v1/find/sealed", response_model=schemas.Answer, responses=AS_JOB)

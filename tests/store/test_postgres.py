@@ -51,6 +51,22 @@ def test_a_reader_that_follows_serials_misses_no_slow_writer(store, postgres_url
     assert len(seen + store.fingerprint_ids("m", after=mark)) == 2
 
 
+def test_a_load_into_a_small_catalogue_reads_no_table_for_each_row(store):
+    store.register(entry("first"))
+    execute(store.address, "VACUUM ANALYZE originals, links, fingerprints")
+    store.load(entry(str(number)) for number in range(100))
+    store.close()
+    counts = "SELECT sum(n_tup_ins), sum(seq_tup_read) FROM pg_stat_user_tables"
+
+    def reported():
+        [(inserted, read)] = execute(store.address, counts)
+        return inserted > 300 and [read]
+
+    assert wait_for(reported)[0] < 1000
+    scans = "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname LIKE '%by_method'"
+    assert execute(store.address, scans) == [(0,)]
+
+
 def test_many_may_create_it_at_once(postgres_url):
     def create(number):
         with closing(open_store(postgres_url)) as own:

@@ -42,8 +42,13 @@ class _Session:
 
     def enter(self) -> bool:
         """Make the catalogue's schema the current one. False if it holds no catalogue."""
-        path = f'SET search_path = "{self._schema}"'
-        self.run(path, f"SET lock_timeout = '{PATIENCE}s'", "SET jit = off")
+        self.run(
+            f'SET search_path = "{self._schema}"',
+            f"SET lock_timeout = '{PATIENCE}s'",
+            # A plan that was made for a small table would read all of it for each row of an import.
+            "SET enable_seqscan = off",
+            "SET jit = off",
+        )
         return self.has("regclass", f'"{self._schema}".catalogue')
 
     def has(self, kind: str, name: str) -> bool:
@@ -125,7 +130,9 @@ class PostgresDatabase(Database):
     def snapshot(self) -> Iterator[Connection]:
         self.read(lambda session: session.execute("SELECT 1"))  # This drops dead connections.
         with self._lend() as session:
-            session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            session.run(
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "SET LOCAL enable_seqscan = on"
+            )
             yield session
             session.run("COMMIT")
 

@@ -38,7 +38,8 @@ CREATE TABLE fingerprints (
     data bytea NOT NULL
 );
 ALTER TABLE fingerprints ALTER data SET STORAGE EXTERNAL;  -- It is compressed already.
-CREATE INDEX fingerprints_by_method ON fingerprints (method, serial, id);
+-- With the id as a key, a plan made for a small table might read this whole index to find one.
+CREATE INDEX fingerprints_by_method ON fingerprints (method, serial) INCLUDE (id);
 
 CREATE TABLE links (
     original bigint NOT NULL REFERENCES originals (id) ON DELETE CASCADE,

@@ -1,5 +1,6 @@
 """Lay an original over a query, and move it until the pixels fit."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,13 +47,16 @@ class Placement:
 
     @cached_property
     def linear(self) -> Transform:
+        if not (self.transform[2, 0] or self.transform[2, 1]):
+            return self.transform[:2, :2] / self.transform[2, 2]
         return geometry.linear_part(self.transform, self.original_region.mean(0))
 
     @cached_property
     def zooms(self) -> tuple[float, float]:
         """The query's pixels for each of the original's, in the most and least stretched way."""
-        most, least = np.linalg.svd(self.linear, compute_uv=False)
-        return float(most), float(least)
+        (a, b), (c, d) = self.linear.tolist()
+        turning, mirroring = math.hypot(a + d, c - b) / 2, math.hypot(a - d, c + b) / 2
+        return turning + mirroring, abs(turning - mirroring)
 
     @property
     def zoom(self) -> float:

@@ -1,6 +1,6 @@
 """Guess which originals a query holds, and roughly where."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,9 +52,11 @@ class Candidate:
         return placement.contained > 0.5 and rough_likeness(original, query, placement) > least
 
 
-def by_outline(index: AlignIndex, grey: NDArray[np.uint8], frame: Transform) -> Iterator[Candidate]:
+def by_outline(
+    index: AlignIndex, grey: NDArray[np.uint8], frame: Transform, least: float = 0
+) -> Iterator[Candidate]:
     """Originals that look like all of `grey`, best first. `frame` puts it in the query."""
-    hits = index.near_outlines(turned_spectra(grey), _OUTLINE_BITS)
+    hits = index.near_outlines(turned_spectra(grey), int(_OUTLINE_BITS * (1 - least)))
     to_query = frame @ geometry.from_unit(geometry.size_of(grey))
     for turn, bits, id_, key in zip(hits.row, hits.distance, hits.ids, hits.keys, strict=True):
         support = 1 - float(bits) / _OUTLINE_BITS
@@ -73,10 +75,13 @@ def by_outline_within_bars(index: AlignIndex, grey: Pyramid) -> Iterator[Candida
             yield from by_outline(index, inner, geometry.shift(columns[0], rows[0]))
 
 
-def by_keypoints(index: AlignIndex, points: Keypoints, least: float) -> Iterator[Candidate]:
+def by_keypoints(
+    index: AlignIndex, points: Keypoints, least: float, known: Container[int] = ()
+) -> Iterator[Candidate]:
     """Originals with keypoints that are like the query's and laid out alike, best first.
 
     Each has a support of at least `least`; a keypoint that is the query's own gives nearly 1.
+    Originals whose ids are `known` are left out.
     """
     count = len(points.xy)
     if not count:
@@ -96,6 +101,8 @@ def by_keypoints(index: AlignIndex, points: Keypoints, least: float) -> Iterator
     agreements = []
     group = ids * _SCRAMBLE + 2 * keys["picture"] + mirrored
     for members in _likely_groups(group, turn, weight, least):
+        if ids[members[0]] in known:
+            continue
         agreeing, support = _consensus(*(a[members] for a in (source, target, turn, weight, point)))
         if support >= least:
             agreements.append((support, members[agreeing]))

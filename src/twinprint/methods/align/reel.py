@@ -7,21 +7,23 @@ last frame before it throughout.
 """
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, islice
+from typing import TYPE_CHECKING
 
-import av
 import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from twinprint.errors import FormatError, TooLittleDetail
 from twinprint.media import Pixels, Size, Video, fit_area
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.geometry import size_of
+
+if TYPE_CHECKING:
+    from av import VideoFrame  # PyAV is slow to import, and a search for stills never needs it
 
 TAG = b"V"
 RATE = 8
@@ -32,7 +34,6 @@ CHUNK = 32
 _CHUNK_BYTES = 11_000
 _FINEST, _COARSEST = 26, 63  # VP9's quantiser
 _HEADER, _LENGTH = struct.Struct("<5Id"), struct.Struct("<I")
-_CONVERSION = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 
 
 def frame_size(size: Size) -> Size:
@@ -85,7 +86,16 @@ def _within_budget(frames: list[Pixels], quantiser: int) -> tuple[bytes, int]:
         quantiser = following
 
 
+def _converter(to: str) -> Callable[["VideoFrame"], "VideoFrame"]:
+    from av.video.reformatter import Interpolation, VideoReformatter
+
+    exact = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+    return partial(VideoReformatter().reformat, format=to, interpolation=exact, threads=1)
+
+
 def encode(frames: list[Pixels], quantiser: int) -> bytes:
+    import av
+
     encoder = av.CodecContext.create("libvpx-vp9", "w")
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height = size_of(frames[0])
@@ -97,23 +107,23 @@ def encode(frames: list[Pixels], quantiser: int) -> bytes:
         "crf": str(quantiser),
         "b": "0",
     }
-    packets, converter = [], VideoReformatter()
+    packets, convert = [], _converter("yuv420p")
     for number, pixels in enumerate(frames):
-        frame = av.VideoFrame.from_ndarray(pixels)
-        frame = converter.reformat(frame, format="yuv420p", interpolation=_CONVERSION, threads=1)
+        frame = convert(av.VideoFrame.from_ndarray(pixels))
         frame.pts = number
         packets += encoder.encode(frame)
     return _join(bytes(packet) for packet in packets + encoder.encode(None))
 
 
 def decode(chunk: bytes | memoryview) -> Iterator[View]:
-    decoder, converter = av.CodecContext.create("vp9", "r"), VideoReformatter()
+    import av
+
+    decoder, convert = av.CodecContext.create("vp9", "r"), _converter("rgb24")
     assert isinstance(decoder, av.VideoCodecContext)
     decoder.thread_count, decoder.options = 1, {"max_pixels": str(16 * AREA)}
     for packet in _split(memoryview(chunk)):
         for frame in decoder.decode(av.Packet(bytes(packet))):
-            rgb = converter.reformat(frame, format="rgb24", interpolation=_CONVERSION, threads=1)
-            yield View(np.array(rgb.to_ndarray(), np.uint8))
+            yield View(np.array(convert(frame).to_ndarray(), np.uint8))
 
 
 def _join(parts: Iterable[bytes]) -> bytes:
@@ -153,6 +163,8 @@ class Reel:
         self._begun = lru_cache(maxsize=6)(self._begin)
 
     def view(self, picture: int) -> View:
+        import av
+
         picture = min(picture, (self._source[picture // CHUNK] + 1) * CHUNK - 1)
         views, rest = self._begun(picture // CHUNK)
         try:

@@ -1,7 +1,7 @@
 """Find the originals that one picture holds: guess, place, verify."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -87,10 +87,12 @@ def verify(original: View, query: View, guess: Placement, picture: int = 0) -> S
     return Sighting(picture, fit.placement, overlay, gather(fit, overlay))
 
 
-def look(index: AlignIndex, grey: Pyramid, effort: Effort) -> Iterator[Candidate]:
+def look(
+    index: AlignIndex, grey: Pyramid, effort: Effort, known: Container[int] = ()
+) -> Iterator[Candidate]:
     """The candidates that a query's keypoints vote for. A small query is enlarged a little."""
     points = keypoints_at(grey, min(effort.area, max(2 * grey.pixels.size, AREA)), effort.points)
-    return candidates.by_keypoints(index, points, effort.least_support)
+    return candidates.by_keypoints(index, points, effort.least_support, known)
 
 
 class PictureSearch:
@@ -123,7 +125,7 @@ class PictureSearch:
         return max(shares, default=0.0)
 
     def _look(self, effort: Effort) -> None:
-        self._try(look(self._index, self._query.grey, effort), _KEYPOINT_MISSES)
+        self._try(look(self._index, self._query.grey, effort, dict(self._sure())), _KEYPOINT_MISSES)
 
     def _try_versions(self) -> None:
         """Votes are split among versions of one picture, so look for those of each one found."""
@@ -138,8 +140,8 @@ class PictureSearch:
 
     def _try_negative(self) -> None:
         """Light and dark may be swapped. That is looked for only in a whole picture."""
-        guesses = candidates.by_outline(self._index, ~self._query.grey.pixels, np.eye(3))
-        if close := [guess for guess in guesses if guess.support > 0.4]:
+        negative = ~self._query.grey.pixels
+        if close := list(candidates.by_outline(self._index, negative, np.eye(3), 0.4)):
             search = PictureSearch(View(~self._query.colour.pixels), self._index, self._gallery)
             search._try(close, 1)
             self.best |= {id_: replace(found, negative=True) for id_, found in search._sure()}

@@ -1,9 +1,12 @@
 """The quick test for the commonest copy: the whole picture, only resized, saved again or turned."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
-from twinprint.media import Pixels
+from twinprint.media import Pixels, Size
+from twinprint.media.resize import resize
 from twinprint.methods.align.thumbnail import View
 from twinprint.search import geometry
 from twinprint.search.placement import Placement
@@ -21,12 +24,21 @@ def is_twin(original: View, query: View, placement: Placement) -> bool:
         @ placement.transform
         @ geometry.from_unit(original.size)
     )
-    pixels = query.colour.shrunk(original.size if turn[0, 0] else original.size[::-1])
-    pixels = pixels[:: int(turn[1, :2].sum()), :: int(turn[0, :2].sum())]
-    pixels = np.ascontiguousarray(pixels if turn[0, 0] else pixels.transpose(1, 0, 2))
-    if pixels.shape != original.colour.pixels.shape:
-        return False
-    return _same_detail(original, View(pixels)) and _same_colours(original.colour.pixels, pixels)
+    for pixels in _thumbnails(query, original.size if turn[0, 0] else original.size[::-1]):
+        turned = pixels[:: int(turn[1, :2].sum()), :: int(turn[0, :2].sum())]
+        turned = np.ascontiguousarray(turned if turn[0, 0] else turned.transpose(1, 0, 2))
+        if turned.shape == original.colour.pixels.shape and _same_detail(original, View(turned)):
+            return _same_colours(original.colour.pixels, turned)
+    return False
+
+
+def _thumbnails(query: View, size: Size) -> Iterator[Pixels]:
+    """The query at `size`. A JPEG's thumbnail may have been made from a decode at half its size."""
+    half = query.size[0] / 2, query.size[1] / 2
+    if size[0] <= half[0] < 1.25 * size[0]:
+        halved = cv2.resize(query.colour.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        yield resize(halved, size, extent=half, reduced=True)
+    yield query.colour.shrunk(size)
 
 
 # The limits are in grey levels, and grow with the noise that coding has left all over.

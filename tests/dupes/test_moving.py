@@ -144,6 +144,7 @@ def test_the_folder_may_be_renamed_before_the_undo(find, lib, aside, before, tmp
     [
         ({"version": 2}, "upgrade"),
         ({"moves": [{"from": "/a.jpg", "to": "../b.jpg"}]}, "damaged"),
+        ({"moves": [{"from": "/a.jpg", "to": ""}]}, "damaged"),
         ({"moves": 3}, "no record"),
     ],
 )

@@ -80,6 +80,13 @@ def test_a_mute_copy_is_lesser_and_links_no_two_sound_tracks(find, lib):
     assert sum(len(group.spare) for group in found.groups) == 2
 
 
+def test_a_smaller_copy_with_more_frames_is_kept(find, lib):
+    put(lib / "jerky.mp4", video(FRAMES[::2], rate=5))
+    put(lib / "small.mp4", video(FRAMES, size=(128, 96)))
+    [group] = find().groups
+    assert group.members[1].keep == "better in one way: most frames"
+
+
 def test_a_sharper_mute_copy_is_kept(find, lib):
     put(lib / "mute.mp4", video(FRAMES))
     put(lib / "sound.mp4", video(FRAMES, tune(1), size=(96, 72)))

@@ -51,13 +51,15 @@ def _shape(file: File) -> str:
 
 def _gist(group: Group, relatives: list[Relative]) -> str:
     copies = f"{len(group.members):,} copies, {volume(group.saving)} to save"
-    parts = [copies] * (len(group.members) > 1) + [f"{len(relatives):,} related"] * bool(relatives)
+    parts = [copies] * (len(group.members) > 1) + [
+        output.count(len(relatives), "related file")
+    ] * bool(relatives)
     return "; ".join(parts)
 
 
 def print_table(duplicates: Duplicates) -> None:
     for number, family in enumerate(duplicates.families(), 1):
-        output.line(f"Group {number}: {_gist(*family)}")
+        output.line(f"{number}. {_gist(*family)}")
         rows = [
             (line.role, line.file.name, _shape(line.file), volume(line.file.bytes), line.reason)
             for line in _lines(*family)

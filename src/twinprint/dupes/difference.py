@@ -42,6 +42,8 @@ class Limits:
     colour: Limit
     tone: float
     tint: float
+    grey: float
+    """The colourfulness that rounding alone can give a grey picture."""
     shift: float
     """Pixels. Resizers disagree on where a pixel's centre and a picture's edge lie."""
 
@@ -63,7 +65,7 @@ class Residue:
     def judge(self, limits: Limits) -> Difference | None:
         paler, richer = self.colourfulness
         changed = max(limits.fine.excess(*self.fine), limits.coarse.excess(*self.coarse)) > 1
-        if richer > 0.8 and paler < 0.15 * richer:
+        if richer > limits.grey and paler < 0.15 * richer:
             return "colour"
         if self.tint > limits.tint + 0.2 * self.colour[0] + 0.015 * richer:
             return "colour"
@@ -166,10 +168,14 @@ def _without_resampling(mean: Floats, change: Floats, shift: float) -> Floats:
         return change
     for term, weight in zip(terms, weights, strict=True):
         change = cv2.scaleAdd(term, -float(weight), change)
-    # Resizers invent what lies past the edge, each in its own way.
-    change[[0, -1]] *= 0.3
-    change[:, [0, -1]] *= 0.3
-    return change
+    return _without_rim(change)
+
+
+def _without_rim(error: Floats) -> Floats:
+    """Resizers invent what lies past the edge, each in its own way."""
+    error[[0, -1]] *= 0.3
+    error[:, [0, -1]] *= 0.3
+    return error
 
 
 def _usual_and_worst(error: Floats, contrast: Floats, scale: float) -> tuple[float, float]:
@@ -200,5 +206,5 @@ def _colours(
     edges = np.minimum(_contrast(a, 5), _contrast(b, 5))
     contrast = edges[..., 1] + edges[..., 2] + edges[..., 0] / 8
     paler, richer = sorted(float(np.hypot(*_sample(c)[:, 1:].T).mean()) for c in (a, b))
-    error = np.hypot(change[..., 0], change[..., 1])
+    error = _without_rim(np.hypot(change[..., 0], change[..., 1]))
     return _usual_and_worst(error, contrast, 40), float(tint), (paler, richer)

@@ -57,7 +57,7 @@ def read_record(path: Path) -> list[Move]:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise FormatError(f"{path} is no record of moves.") from error
     for move in moves:
-        inside = Path(os.path.normpath(move.target)).is_relative_to(folder)
+        inside = folder in Path(os.path.normpath(move.target)).parents
         if not inside or not move.source.is_absolute():
             raise FormatError(f"{path} is damaged: it cannot have moved {move.source}.")
     return moves

@@ -101,6 +101,8 @@ def _contrasts(first: File, second: File, verdict: Verdict) -> list[tuple[str, s
         )
         if holds
     ]
+    if a.rate > 1.4 * b.rate and verdict.lead < 0 and verdict.advantage == "detail":
+        contrasts.append((_MERITS["motion"], _SHORTFALLS["motion"]))
     if verdict.lead > 0 and verdict.advantage:
         contrasts.insert(0, (_MERITS[verdict.advantage], _SHORTFALLS[verdict.advantage]))
     return contrasts

@@ -25,8 +25,9 @@ _SILENCE = 1e-3
 _FRAME = 256
 _STRETCH = 16
 """Frames that are judged together: half a second."""
-_LEAST_LIKENESS = 0.93
-"""The cosine between two spectrograms. Unrelated noises reach π/4, or 0.79."""
+_LEAST_LIKENESS = 0.86, 0.93
+"""The cosine between two spectrograms, in a block's worst stretch and in its second worst.
+Unrelated noises reach π/4, or 0.79; AAC at 32 kbit/s falls to 0.9 now and then."""
 
 
 def audible_tracks(path: str) -> list[int]:
@@ -115,10 +116,9 @@ def _alike(a: Samples, b: Samples, quiet: float) -> bool:
         for s in (a, b)
     )
     floor = quiet**2 * _FRAME**2 * 3 / 16  # what a frame at that level sums to
+    likeness = []
     for rows in np.array_split(np.arange(len(ours)), max(1, len(ours) // _STRETCH)):
         x, y = ours[rows].ravel(), theirs[rows].ravel()
-        if max(x @ x, y @ y) > floor * len(rows) and x @ y <= _LEAST_LIKENESS * np.sqrt(
-            (x @ x) * (y @ y)
-        ):
-            return False
-    return True
+        if max(x @ x, y @ y) > floor * len(rows):
+            likeness.append(x @ y / (np.sqrt((x @ x) * (y @ y)) + 1e-9))
+    return all(each > least for each, least in zip(sorted(likeness), _LEAST_LIKENESS, strict=False))

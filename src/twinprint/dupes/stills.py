@@ -19,8 +19,8 @@ _AREA = 3_200_000
 """Pixels compared at most. Print of 6 points on an A4 page is legible at this size."""
 _LINEAGE_AREA = 64_000_000
 """Past this, the larger picture is taken for the better."""
-_RESIZED = Limits(Limit(7, 3.3, 38), Limit(3.5, 2.5, 17), Limit(3, 2, 10), 1.5, 1, shift=1)
-_ONE_SIZE = Limits(Limit(4, 2.3, 24), Limit(2.5, 1.6, 10), Limit(3, 2, 10), 1.5, 1, shift=0.15)
+_RESIZED = Limits(Limit(7, 3.3, 38), Limit(4.5, 2.8, 18), Limit(3, 2, 10), 1.5, 1, 0.8, shift=1)
+_ONE_SIZE = Limits(Limit(4, 2.3, 24), Limit(2.5, 1.6, 10), Limit(3, 2, 10), 1.5, 1, 0.8, shift=0.15)
 _WEB_FORMATS = {"WebP", "AVIF"}
 
 

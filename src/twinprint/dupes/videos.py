@@ -27,7 +27,7 @@ _SLACK = 0.11
 _BRIEF = 0.13
 """Seconds for which frames may lack a like, since a lower frame rate drops them."""
 _GLIMPSE = Limit(14, 7, 48)
-_SECOND = Limits(Limit(10, 3.3, 45), Limit(6, 3, 26), Limit(5, 2.5, 14), 2.5, 1.6, shift=1)
+_SECOND = Limits(Limit(10, 3.3, 45), Limit(6, 3, 26), Limit(5, 2.5, 14), 2.5, 1.6, 2.5, shift=1)
 _AVERAGED = 3
 _SPECTRA_FRAMES = 12
 

@@ -10,8 +10,6 @@ from sklearn.neural_network import MLPClassifier
 from training.material import MODELS
 from twinprint.methods.align.score import Model
 
-_LOOK_ALIKE_WEIGHT = 3.0  # a catalogue in use meets look-alikes more often, and copies less
-
 
 @dataclass(frozen=True)
 class Sample:
@@ -24,12 +22,13 @@ class Sample:
 
 
 def fit(
-    samples: list[Sample], *, networks: int, units: int, penalty: float, epochs: int = 120
+    samples: list[Sample], *, networks: int, units: int, penalty: float, epochs: int, caution: float
 ) -> Model:
+    """`caution` is the weight of a look-alike, where a copy has 1."""
     names = list(samples[0].evidence)
     figures = np.array([[sample.evidence[name] for name in names] for sample in samples])
     labels = np.array([sample.is_copy for sample in samples])
-    weights = np.where(labels, 1, _LOOK_ALIKE_WEIGHT)
+    weights = np.where(labels, 1, caution)
     low, high = np.quantile(figures, [0.001, 0.999], axis=0)
     figures = figures.clip(low, high)
     mean, spread = figures.mean(0), figures.std(0) + 1e-6

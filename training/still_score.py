@@ -211,4 +211,8 @@ def collect(corpus: Path) -> list[Sample]:
 
 
 if __name__ == "__main__":
-    save(fit(collect(Path(sys.argv[1])), networks=5, units=32, penalty=0.3), "still_score")
+    # A catalogue in use meets look-alikes more often than these samples do, and copies less.
+    model = fit(
+        collect(Path(sys.argv[1])), networks=5, units=32, penalty=0.3, epochs=120, caution=3
+    )
+    save(model, "still_score")

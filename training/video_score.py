@@ -156,7 +156,8 @@ def without_repeats(samples: list[Sample]) -> list[Sample]:
 
 
 if __name__ == "__main__":
-    save(
-        fit(collect(Path(sys.argv[1])), networks=6, units=12, penalty=0.3, epochs=300),
-        "video_score",
+    # The look-alikes are already the hardest there are, and outnumber the copies.
+    model = fit(
+        collect(Path(sys.argv[1])), networks=6, units=12, penalty=0.3, epochs=300, caution=1
     )
+    save(model, "video_score")

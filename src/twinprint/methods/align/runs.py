@@ -18,6 +18,7 @@ from twinprint.search.lines import Flags, Line, Lines
 from twinprint.search.placement import Placement
 
 _CALM = 0.03  # the most unrest in a cell of a still scene; coding noise stays under it
+_HOPELESS = 0.55  # likeness; a short run that never reaches it is too faint to prove anything
 _STIRRING = 0.2
 _LEAST_TEXTURE = 0.15  # of the cells of a still; a logo on black has less
 _BLOCK = 2 * RATE
@@ -88,9 +89,12 @@ class Comparison:
         return line and line.shifted(0, self._first)
 
     def sighting(self, line: Line) -> Sighting | None:
-        """The likest pair of frames on the line, verified as stills are."""
+        """The likest pair of frames on the line, verified as stills are, unless it is hopeless."""
         partners = self._partners(line)
-        best = int(self._lines.likeness[line.rows, partners].argmax())
+        alike = self._lines.likeness[line.rows, partners]
+        best = int(alike.argmax())
+        if alike[best] < _HOPELESS and len(line) < 2 * RATE:
+            return None
         original = self._reel.view(self._first + int(partners[best]))
         return verify(original, self._frames[line.start + best], self.trail.placement)
 
@@ -224,12 +228,17 @@ class Comparison:
 def _in_step(evidence: dict[str, float]) -> float:
     """The log odds that motion gives by following closely for a second or more, however faint.
 
-    The model has seen few runs that move so little, and no look-alike that follows so closely.
+    The model has seen few runs that move so little, and would doubt them.
     """
     enough = evidence["frames"] >= np.log(RATE) and evidence["motion_peak"] > np.log(_CALM / 8)
-    if not enough or evidence["contained"] < 0.95 or evidence["agreeing"] < 0.7:
+    if (
+        not enough
+        or evidence["contained"] < 0.88
+        or evidence["agreeing"] * evidence["textured"] < 0.45
+    ):
         return -np.inf
-    return min(evidence["still_log_odds"], 4 * (evidence["own_50%"] - 1.3))
+    needed = 1.3 - 0.3 * min(1.5, evidence["frames"] - np.log(RATE))
+    return float(min(evidence["still_log_odds"] + 4, 4 * (evidence["own_50%"] - needed)))
 
 
 def _average(views: list[View]) -> View:

@@ -63,7 +63,7 @@ class Stretch:
         self._explained = np.zeros(len(frames))
         self._found: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
         self._in_step: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
-        self._compared: defaultdict[int, list[Comparison]] = defaultdict(list)
+        self._compared: defaultdict[int, list[tuple[Placement, Comparison]]] = defaultdict(list)
         self._misses: Counter[tuple[int, int]] = Counter()
 
     def search(self, leads: list[tuple[int, Lead]], seen: int) -> list[tuple[int, Lead]]:
@@ -83,7 +83,7 @@ class Stretch:
             effort = GLANCE if self._explained[row] > 0.9 else LOOK
             self._try(look(index, self._frames[row].grey, effort), row)
         for id_, comparisons in self._compared.items():
-            moving = np.any([comparison.stirring for comparison in comparisons], axis=0)
+            moving = np.any([comparison.stirring for _, comparison in comparisons], axis=0)
             rows = self._first + np.flatnonzero(moving & ~self._in_step[id_])
             self._whole.stirring[id_] += rows.tolist()
         return self._leads
@@ -148,13 +148,14 @@ class Stretch:
 
     def _was_compared(self, id_: int, picture: int, placement: Placement) -> bool:
         return any(
-            done.holds(picture) and done.trail.placement.near(placement, 2)
-            for done in self._compared[id_]
+            done.holds(picture)
+            and (guess.near(placement, 2) or done.trail.placement.near(placement, 2))
+            for guess, done in self._compared[id_]
         )
 
     def _follow(self, id_: int, lead: Lead) -> None:
         comparison, runs = follow(self._frames, lead, self._found[id_])
-        self._compared[id_].append(comparison)
+        self._compared[id_].append((lead.trail.placement, comparison))
         self._whole.durations[id_] = lead.reel.duration
         if (id_, comparison.trail) not in self._whole.trails:
             self._whole.trails.append((id_, comparison.trail))

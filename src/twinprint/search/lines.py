@@ -150,7 +150,7 @@ class Lines:
         seen = self.likeness[rows, low] * (1 - share) + self.likeness[rows, low + 1] * share
         regret = (self.best[rows, 0] - seen).mean(1) * (1 + np.abs(columns - inside).mean(1))
         regret[len(moves) :] = 1.15 * regret[len(moves) :] + 0.0002
-        regret[(np.abs(speeds) < 0.4) | (np.abs(speeds) > 2.4)] = np.inf
+        regret[(np.abs(speeds) < 0.45) | (np.abs(speeds) > 2.25)] = np.inf
         best = int(regret.argmin())
         speed = float(speeds[best])
         return replace(line, offset=float(starts[best]) - speed * line.start, speed=speed)

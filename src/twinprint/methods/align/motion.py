@@ -3,11 +3,17 @@
 The pictures of both agree. Only in a copy do their changes over time agree too.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from twinprint.features.keypoints import Floats
 from twinprint.methods.align.evidence import sureness
+from twinprint.methods.align.reel import RATE
+from twinprint.methods.align.score import model
 from twinprint.methods.align.strips import blurred, cells
+
+_FAINTEST = -5.6  # as `motion_peak` counts it; below this there is only coding noise
 
 
 def gather(query: Floats, original: Floats) -> dict[str, float]:
@@ -37,6 +43,33 @@ def gather(query: Floats, original: Floats) -> dict[str, float]:
             figures["picture_where_moving"] = float(sureness(np.array(_mean(picture, moving**2))))
             figures["moving_cells"] = float(np.log1p(moving.sum() ** 2 / (moving @ moving + 1e-9)))
     return figures | _by_frame(*own)
+
+
+def log_odds(evidence: Mapping[str, float]) -> float:
+    """That a run in which something moves is a copy."""
+    # Among all the lines tried, one passer-by may step like another. A copy follows all of the
+    # motion, and the more so if it needs an unusual speed to do it.
+    names = "own_20%", "quick_50%", "own_of_query", "moment_20%"
+    breadth = sum(evidence[name] for name in names) / len(names)
+    most = 12 * (breadth - (0.2 if evidence["normal_speed"] else 0.42))
+    return min(most, max(in_step(evidence), model("video_score").weigh(evidence)))
+
+
+def in_step(evidence: Mapping[str, float]) -> float:
+    """The log odds that motion gives by following closely for a second or more, however faint.
+
+    The model has seen few runs that are so long or move so little, and would doubt them.
+    """
+    log_seconds = evidence["frames"] - np.log(RATE)
+    if (
+        log_seconds < 0
+        or evidence["motion_peak"] < _FAINTEST
+        or evidence["contained"] < 0.88
+        or evidence["agreeing"] * evidence["textured"] < 0.45
+    ):
+        return -np.inf
+    needed = 1.3 - 0.3 * min(1.5, log_seconds)
+    return float(min(evidence["still_log_odds"] + 4, 4 * (evidence["own_50%"] - needed)))
 
 
 def _cell_agreement(query: Floats, original: Floats) -> tuple[Floats, Floats, Floats]:

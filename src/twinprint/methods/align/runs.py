@@ -10,7 +10,7 @@ from twinprint.methods.align import motion
 from twinprint.methods.align.changes import Changes, find_changes, unrest_of
 from twinprint.methods.align.overlay import Overlay
 from twinprint.methods.align.reel import RATE, Reel
-from twinprint.methods.align.score import LIKELY, POSSIBLE, REFUTED, model
+from twinprint.methods.align.score import LIKELY, POSSIBLE, REFUTED
 from twinprint.methods.align.sightings import Sighting, verify
 from twinprint.methods.align.strips import Trail, cells
 from twinprint.methods.align.thumbnail import View
@@ -114,10 +114,10 @@ class Comparison:
         evidence = motion.gather(self._query.detail[rows], self._original.detail[columns])
         evidence |= self._timing(line, rows, columns)
         evidence["still_log_odds"] = max(REFUTED, sighting.log_odds) if sighting else REFUTED
-        in_step = _in_step(evidence)
-        still = None if in_step > LIKELY else self._still(line, partners, evidence)
+        followed = motion.in_step(evidence) > LIKELY
+        still = None if followed else self._still(line, partners, evidence)
         if still is None:
-            log_odds = max(in_step, model("video_score").weigh(evidence))
+            log_odds = motion.log_odds(evidence)
         else:
             log_odds = evidence["still_log_odds"]
             if not self._is_a_photo(line, evidence):
@@ -223,22 +223,6 @@ class Comparison:
                 yield find_changes(overlay, unrest_of(originals, overlay))
 
         return max(blocks(), key=lambda changes: (changes.recoloured, changes.share))
-
-
-def _in_step(evidence: dict[str, float]) -> float:
-    """The log odds that motion gives by following closely for a second or more, however faint.
-
-    The model has seen few runs that move so little, and would doubt them.
-    """
-    enough = evidence["frames"] >= np.log(RATE) and evidence["motion_peak"] > np.log(_CALM / 8)
-    if (
-        not enough
-        or evidence["contained"] < 0.88
-        or evidence["agreeing"] * evidence["textured"] < 0.45
-    ):
-        return -np.inf
-    needed = 1.3 - 0.3 * min(1.5, evidence["frames"] - np.log(RATE))
-    return float(min(evidence["still_log_odds"] + 4, 4 * (evidence["own_50%"] - needed)))
 
 
 def _average(views: list[View]) -> View:

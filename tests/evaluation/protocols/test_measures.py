@@ -63,6 +63,12 @@ def test_a_pair_counts_once_and_never_within_a_group():
     assert pairs.count == 5
 
 
+def test_a_sample_counts_only_the_pairs_that_it_asked_about():
+    run = Run("m", 0.5, None, {"a": answer(a=1, d=0.3)})
+    pairs = Pairs.of(run, [], dict(zip("abcd", "1123", strict=True)))
+    assert (pairs.count, pairs.different.tolist()) == (2, [0.3])
+
+
 def test_rates_and_the_crossover():
     pairs = Pairs(np.array([-1, 0.3, 0.5, 0.6, 0.9]), np.array([0.1, 0.4, 0.5]), count=10)
     assert [pairs.found_at(rate).sum() for rate in (0, 0.1, 0.2, 0.9)] == [2, 3, 4, 4]

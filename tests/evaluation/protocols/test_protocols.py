@@ -43,9 +43,9 @@ def test_the_query_sets_of_video(run):
 
 
 def test_pairs_of_clips(run):
-    (section,) = run("keyframe-lcs", scale=0.3)
+    (section,) = run("keyframe-lcs")
     results = section.results["keyframe-lcs"]
-    assert (results["copies"], results["pairs"], results["crossover"]) == (5, 2, 1)
+    assert (results["copies"], results["pairs"], results["crossover"]) == (15, 2, 1)
     assert set(results["found_at_false_rate"].values()) == {None}
     assert "1e-7 is out of reach" in section.notes[-1]
 

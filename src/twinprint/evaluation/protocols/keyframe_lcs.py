@@ -42,8 +42,9 @@ def protocol(study: Study) -> list[Section]:
     groups = {clip.name: by_file.get(clip.path.name, str(clip.path)) for clip in clips}
     if len(set(groups.values())) < 2:
         raise UsageError("This protocol needs at least two clips that are not in one group.")
-    copies = _copies_of(sample(clips, study), study)
-    data = DataSet({clip.name: clip.path for clip in clips}, as_strangers(clips) + copies)
+    asked = sample(clips, study)
+    copies = _copies_of(asked, study)
+    data = DataSet({clip.name: clip.path for clip in clips}, as_strangers(asked) + copies)
     runs = {name: run_method(name, data, study.workshop) for name in methods}
     pairs = {name: Pairs.of(run, copies, groups) for name, run in runs.items()}
     results = {name: _measure(runs[name], pairs[name]) for name in methods}

@@ -16,6 +16,11 @@ Numbers = NDArray[np.float64]
 _UNSCORED = -1.0
 
 
+def _count_pairs(groups: Sequence[str]) -> int:
+    """Of clips in different groups, given each clip's group."""
+    return comb(len(groups), 2) - sum(comb(size, 2) for size in Counter(groups).values())
+
+
 @dataclass(frozen=True)
 class Pairs:
     similar: Numbers
@@ -27,17 +32,19 @@ class Pairs:
 
     @classmethod
     def of(cls, run: Run, copies: Sequence[Query], groups: Mapping[str, str]) -> Self:
-        """`groups` has a group for every clip, and `run` each clip's answer under its name.
+        """`groups` has a group for every clip. `run` has, by name, the clips that were asked.
 
-        A pair counts once, with the higher of its two scores. Clips of one group are no pair.
+        A pair counts once if either clip was asked, with the higher score if both were. Clips of
+        one group are no pair.
         """
         scores: dict[frozenset[str], float] = {}
-        for clip, group in groups.items():
+        for clip in groups.keys() & run.answers.keys():
             for match in run.answers[clip].matches:
-                if groups[match.original] != group:
+                if groups[match.original] != groups[clip]:
                     pair = frozenset({clip, match.original})
                     scores[pair] = max(match.score, scores.get(pair, 0))
-        count = comb(len(groups), 2) - sum(comb(n, 2) for n in Counter(groups.values()).values())
+        unasked = [group for clip, group in groups.items() if clip not in run.answers]
+        count = _count_pairs([*groups.values()]) - _count_pairs(unasked)
         similar = [copy.score for copy in judge(run, copies).copies]
         return cls(np.array(similar), np.sort(list(scores.values())), count)
 

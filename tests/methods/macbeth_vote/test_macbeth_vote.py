@@ -112,6 +112,13 @@ def test_the_paper_names_one_winner(originals):
     assert matched(search("macbeth-vote", shelf, video(frames_of(0)))) == [0, 1]
 
 
+def test_a_video_of_like_colours_loses_to_the_true_original(originals):
+    alike = METHOD.fingerprint(video([frame[:150] for frame in frames_of(0)]))
+    shelf, query = [originals[0], alike], video(frames_of(0))
+    assert matched(search("macbeth-vote", shelf, query, removed={0})) == [1]
+    assert matched(search("macbeth-vote", shelf, query)) == [0]
+
+
 def test_blank_frames_count_for_nothing(originals):
     black = [np.zeros((180, 240, 3), np.uint8)] * 50
     assert METHOD.fingerprint(video(black + frames_of(0))) == originals[0]

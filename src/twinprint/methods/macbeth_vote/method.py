@@ -49,7 +49,8 @@ class MacbethVote(Method[BoxIndex]):
     """The distance that scores `threshold`. From benchmarks/published_limits.py."""
     margin = 0.04
     """By which every box grows, as a share of the frame."""
-    one_winner = False
+    slack = 0.04
+    """An original this near to the nearest is not beaten, since it may be another version of it."""
 
     def fingerprint(self, media: Media) -> bytes:
         return record(media)
@@ -80,7 +81,7 @@ class MacbethVote(Method[BoxIndex]):
         least = min(distances.values(), default=0)
         return {
             id_: Finding(
-                score=closeness(distance, self.limit, beaten=self.one_winner and distance > least),
+                score=closeness(distance, self.limit, beaten=distance > least + self.slack),
                 raw=distance,
                 evidence={"votes": votes[id_] / len(frames)},
             )
@@ -97,7 +98,7 @@ class PaperMacbethVote(MacbethVote):
 
     limit = 0.2
     margin = 0.0
-    one_winner = True
+    slack = 0.0
 
     def _distance(self, query: Histograms, original: Histograms) -> float:
         return _refine(_shares(query[:, 0]), _shares(original[:, :, 0]))

@@ -141,11 +141,14 @@ def _by_generation(a: _Side, b: _Side, about_a: Rounding | None, about_b: Roundi
     assert a.steps is not None
     if _coarseness(a) > 2.2 * _coarseness(b):
         return 1 if about_a.distance < 0.17 else -1
-    if a.to_stored == b.to_stored:
-        filling = gap_filling(b.as_stored(b.grey), b.steps, a.steps)
+    # Turning keeps the blocks in place if the sides are whole numbers of them.
+    if a.to_stored == b.to_stored or not any(side % 8 for side in a.grey.shape):
+        crosswise = sum(turn > 4 for turn in a.to_stored + b.to_stored) % 2
+        steps = a.steps.reshape(8, 8).T.ravel() if crosswise else a.steps
+        filling = gap_filling(b.as_stored(b.grey), b.steps, steps)
         if filling is not None:
             return 1 if filling < 0.7 else -1
-    return 1 if about_b.beyond < 0.025 else -1
+    return 1 if about_b.beyond < min(0.025, about_a.beyond + 0.005) else -1
 
 
 def _coarseness(side: _Side) -> float:

@@ -57,8 +57,8 @@ def find_changes(overlay: Overlay, unrest: Floats | None = None) -> Changes:
     tinted = _stands_out(chroma, bleed, inside, _LEAST_CHROMA_CHANGE)
     changed |= cv2.resize(tinted, size, interpolation=cv2.INTER_NEAREST)
 
-    bounds = None
-    if not overlay.window.placement.whole:
+    placement, bounds = overlay.window.placement, None
+    if not placement.whole:
         bounds = _cut_away(changed, overlay.mask)
         # What lies around the original bleeds into its rim.
         changed &= cv2.erode(overlay.window.mask, np.ones((7, 7), np.uint8), borderValue=0)
@@ -67,7 +67,7 @@ def find_changes(overlay: Overlay, unrest: Floats | None = None) -> Changes:
         _recoloured(source[inside], recolouring[inside], float(np.median(chroma[inside]))),
         [geometry.apply(overlay.window.to_query, patch) for patch in patches[:_MOST_PATCHES]],
         min(1.0, sum(map(geometry.area, patches)) / float(overlay.mask.sum())),
-        None if bounds is None else geometry.apply(overlay.window.to_query, bounds),
+        placement.bounds if bounds is None else geometry.apply(overlay.window.to_query, bounds),
     )
 
 

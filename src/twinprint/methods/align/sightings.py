@@ -21,7 +21,7 @@ from twinprint.methods.align.overlay import Overlay
 from twinprint.methods.align.reel import Reel
 from twinprint.methods.align.score import model
 from twinprint.methods.align.thumbnail import AREA, View
-from twinprint.search.placement import Placement, polish, settle
+from twinprint.search.placement import Fit, Placement, nudge, polish, settle
 from twinprint.search.pyramid import Pyramid
 
 SURE = 3.0
@@ -82,9 +82,28 @@ def verify(original: View, query: View, guess: Placement, picture: int = 0) -> S
     fit = settle(original.grey, query.grey, guess)
     if fit is None:
         return None
-    fit = polish(original.grey, query.grey, fit)
+    return _weighed(original, query, polish(original.grey, query.grey, fit), picture)
+
+
+def _weighed(original: View, query: View, fit: Fit, picture: int) -> Sighting:
     overlay = Overlay(original, query, fit.placement)
     return Sighting(picture, fit.placement, overlay, gather(fit, overlay))
+
+
+def _or_as_a_tile(found: Sighting, original: View, query: View) -> Sighting:
+    """A photo cut to fit a collage is judged on what is left of it, if that is a good part."""
+    placement = found.placement
+    if not -6 < found.log_odds < SURE or placement.query_share > 0.5 or found.agreeing < 0.35:
+        return found
+    tile = replace(placement, bounds=found.changes().bounds)
+    if not 0.45 < tile.query_share / placement.query_share < 0.9:
+        return found
+    fit = nudge(original.grey, query.grey, tile)
+    if fit is None:
+        return found
+    cut = _weighed(original, query, replace(fit, placement=tile), found.picture)
+    # The cut was chosen to leave the best part, so that part must be beyond doubt.
+    return cut if cut.log_odds > 2 * SURE else found
 
 
 def look(
@@ -169,6 +188,7 @@ class PictureSearch:
                 found = self._in_reel(original, guess, placement)
             else:
                 found = verify(view, self._query, placement, guess.picture)
+                found = found and _or_as_a_tile(found, view, self._query)
             if found and (known is None or found.log_odds > known.log_odds):
                 self.best[guess.id] = found
             if found is None or found.log_odds < 0:

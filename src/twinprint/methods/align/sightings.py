@@ -102,6 +102,7 @@ def _or_as_a_tile(found: Sighting, original: View, query: View) -> Sighting:
     if fit is None:
         return found
     cut = _weighed(original, query, replace(fit, placement=tile), found.picture)
+    cut = replace(cut, evidence=cut.evidence | {"contained": 1.0, "query_share": 1.0})  # a crop
     # The cut was chosen to leave the best part, so that part must be beyond doubt.
     return cut if cut.log_odds > 2 * SURE else found
 

@@ -9,6 +9,7 @@ import io
 import os
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -24,6 +25,8 @@ from twinprint.cluster import Cluster
 from twinprint.methods import DEFAULT_METHOD, get_method
 
 ORIGINALS, QUERIES, WARM_UP = 600, 100, 10
+REST = 5
+"""Seconds."""
 
 
 def role(process):
@@ -44,9 +47,16 @@ def spent():
 
 @contextmanager
 def reported(title, count):
-    before = spent()
+    """Dask uses CPU time even at rest. That is no cost of a file, so it is taken off."""
+    before, start = spent(), time.monotonic()
     yield
-    costs = {name: 1000 * seconds / count for name, seconds in (spent() - before).items()}
+    after, elapsed = spent(), time.monotonic() - start
+    time.sleep(REST)
+    resting = {name: rest / REST for name, rest in (spent() - after).items() if "Dask" in name}
+    costs = {
+        name: 1000 * (seconds - elapsed * resting.get(name, 0)) / count
+        for name, seconds in (after - before).items()
+    }
     parts = ", ".join(f"{name} {cost:.1f}" for name, cost in sorted(costs.items()))
     print(f"{title:34}{sum(costs.values()):7.1f} ms: {parts}")
 

@@ -1,0 +1,153 @@
+"""Time, memory, disk, recall and false matches from 1,000 originals to 1,000,000. Linux only.
+
+    python -m benchmarks.scale CORPUS WORK_FOLDER [--every 3] [--plot docs/images/scale.png]
+
+The first run fills WORK_FOLDER with 13 GB of pictures and catalogues, in 25 minutes of CPU.
+"""
+
+import argparse
+import json
+import re
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from benchmarks.clock import with_worker
+from benchmarks.costs import folder_bytes, twinprint
+from benchmarks.scale_growth import REAL, SYNTHETIC, grow
+from twinprint import Catalogue
+from twinprint.cli.output import table
+from twinprint.evaluation.charts import COLOURS
+from twinprint.evaluation.data_sets import stills_set
+from twinprint.evaluation.study import Study
+from twinprint.evaluation.workshop import Workshop
+
+_ROUND = 50
+"""The catalogues take turns with this many queries, so that they meet the same load."""
+_PANELS = {
+    "CPU time of a query, ms": ("stranger", "edited copy", "unedited copy"),
+    "Memory of a worker, MB": ("with mapped files", "its own"),
+    "Disk, kB a picture": ("disk",),
+    "Edited copies found, %": ("found",),
+    "Queries with a false match": ("false",),
+    "CPU time of a cold find, s": ("cold",),
+}
+
+
+def _kind(query):
+    if not query.truth:
+        return "stranger"
+    return "unedited copy" if query.edit == "none" else "edited copy"
+
+
+def _ask(catalogue, data, queries, figures):
+    start = with_worker(catalogue)
+    results = list(catalogue.find_each([query.source for query in queries]))
+    figures[_kind(queries[0])] += 1000 * (with_worker(catalogue) - start)
+    for query, result in zip(queries, results, strict=True):
+        true = {str(data.originals[truth.original]) for truth in query.truth}
+        named = {match.original for match in result.checked()}
+        figures["found"] += bool(named & true) and _kind(query) == "edited copy"
+        figures["unedited missed"] += not named & true and _kind(query) == "unedited copy"
+        figures["false"] += bool(named - true)
+        for name in named - true:
+            print(f"False match in {catalogue.store.folder.name}: {query.name} and {name}")
+
+
+def _memory(catalogue):
+    status = catalogue.pool.call(Path.read_text, Path("/proc/self/status"))
+    peak, own = (int(re.search(rf"{key}:\s*(\d+)", status)[1]) for key in ("VmHWM", "RssAnon"))
+    return {"with mapped files": peak * 1024 / 1e6, "its own": own * 1024 / 1e6}
+
+
+def _one_more_and_one_less(catalogue, path):
+    """Seconds for each with the search after it, and the index files that are rewritten."""
+    before = {(file, file.stat().st_ino) for file in catalogue.store.folder.glob("index/*/*-*")}
+    figures = {}
+    for name, change in ("add one", catalogue.add), ("remove one", catalogue.remove):
+        start = with_worker(catalogue)
+        change(path)
+        matched = any(match.original == str(path) for match in catalogue.find(path))
+        figures[name] = with_worker(catalogue) - start
+        assert matched == (name == "add one")
+    after = {(file, file.stat().st_ino) for file in catalogue.store.folder.glob("index/*/*-*")}
+    return figures | {"rewritten": len(before - after)}
+
+
+def measure(data, work, sizes):
+    """Figures by name, for each size."""
+    kinds = defaultdict(list)
+    for query in data.queries:
+        kinds[_kind(query)].append(query)
+    kinds["unedited copy"] = [
+        replace(query, source=data.originals[query.truth[0].original], edit="none")
+        for query in kinds["edited copy"][::5]
+    ]
+    figures = {size: defaultdict(float) for size in sizes}
+    with ExitStack() as stack:
+        catalogues = {s: stack.enter_context(Catalogue(work / str(s), jobs=1)) for s in sizes}
+        for catalogue in catalogues.values():
+            catalogue.find(kinds["stranger"][0].source)
+        for queries in kinds.values():
+            for start in range(0, len(queries), _ROUND):
+                for size, catalogue in catalogues.items():
+                    _ask(catalogue, data, queries[start : start + _ROUND], figures[size])
+        for size, row in figures.items():
+            folder = work / str(size)
+            for kind, queries in kinds.items():
+                row[kind] /= len(queries)
+            row["found"] *= 100 / len(kinds["edited copy"])
+            row |= _memory(catalogues[size]) | json.loads((work / f"{size}.json").read_text())
+            row["disk"] = folder_bytes(folder) / size / 1000
+            row["cold"] = twinprint("find", folder, "align", kinds["stranger"][0].source).seconds
+            row |= _one_more_and_one_less(catalogues[size], kinds["stranger"][0].source)
+    print({kind: len(queries) for kind, queries in kinds.items()})
+    return figures
+
+
+def plot(figures, path):
+    figure, sizes = Figure((10, 5.6), layout="constrained"), list(figures)
+    for axes, (title, names) in zip(figure.subplots(2, 3).flat, _PANELS.items(), strict=True):
+        for name, colour in zip(names, COLOURS, strict=False):
+            axes.plot(sizes, [figures[s][name] for s in sizes], "o-", color=colour, label=name)
+        axes.axvspan(REAL[-1], 1.4 * sizes[-1], color="#eeeeee", zorder=0)
+        axes.set(title=title, xscale="log", xlim=(sizes[0] / 1.4, 1.4 * sizes[-1]))
+        axes.set_ylim((80, 100) if names == ("found",) else (0, max(1, 1.1 * axes.get_ylim()[1])))
+        axes.spines[["top", "right"]].set_visible(False)
+        if len(names) > 1:
+            axes.legend(frameon=False)
+    figure.supxlabel("Originals in the catalogue. In the grey band, those added are synthetic.")
+    figure.savefig(path, dpi=100)
+
+
+def report(figures):
+    rows = [["", *(f"{size:,}" for size in figures)]]
+    for name in next(iter(figures.values())):
+        rows.append([name, *(f"{row[name]:.2f}" for row in figures.values())])
+    table(rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="ask only one query in so many")
+    options = parser.parse_args()
+    corpus, work = options.corpus.absolute(), options.work.absolute()
+    (work / "queries").mkdir(parents=True, exist_ok=True)
+    with Workshop(work / "queries") as workshop:
+        data = stills_set(Study(corpus, workshop))
+    grow(corpus, data, work)
+    figures = measure(replace(data, queries=data.queries[:: options.every]), work, REAL + SYNTHETIC)
+    (work / "figures.json").write_text(json.dumps(figures))
+    report(figures)
+    if options.plot:
+        plot(figures, options.plot)
+
+
+if __name__ == "__main__":
+    main()

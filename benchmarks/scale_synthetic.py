@@ -1,0 +1,84 @@
+"""Synthetic originals, which crowd the index as real ones would but stand for no picture.
+
+Each key is a blend of real keys from one cell. The fingerprint behind them is the thumbnail of
+some real original, which they do not describe: a candidate costs what a real one does to fetch and
+check, but can never be a false match.
+"""
+
+import struct
+import time
+from itertools import cycle, islice
+
+import numpy as np
+
+from twinprint.catalogue.handle import seal_index
+from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, POINTS
+from twinprint.methods.align.method import Align
+from twinprint.search.segment import Segment
+from twinprint.store import Fingerprint, Original, Registration
+from twinprint.store.index_files import IndexFiles
+from twinprint.store.segment_files import SegmentFiles
+
+_BATCH = 2000
+
+
+class Blender:
+    def __init__(self, catalogue):
+        files = SegmentFiles(catalogue.store.folder, Align.name, Align.keys_version, lambda: None)
+        self._real = Segment.merged([files.open(name) for name in files.names()])
+        self._cells = np.arange(CELLS, dtype=np.uint32).repeat(np.diff(self._real.starts))
+
+    def keys(self, count, rng):
+        """Shape (count, 1 + POINTS)."""
+        border, codes = self._real.starts[OUTLINES], self._real.columns["code"]
+        outlines = self._like(rng.integers(border, len(codes), count))
+        for byte in range(16):
+            outlines["code"][:, byte] = codes[self._members(outlines["cell"], rng), byte]
+
+        points = self._like(np.sort(rng.integers(border, size=count * POINTS)))
+        three = [codes.take(self._members(points["cell"], rng), 0) for _ in range(3)]
+        # The weights 2/3, 2/3 and -1/3 keep both the mean and the covariance of a cell.
+        low, high = (
+            ((2 * (a + b) - c + 1) // 3).clip(0, 15).view(np.uint8)
+            for a, b, c in (
+                [(code >> shift & 15).view(np.int8) for code in three] for shift in (0, 4)
+            )
+        )
+        points["code"] = low + high * np.uint8(16)
+        points = points.take(rng.permutation(len(points)))
+        return np.hstack([outlines[:, None], points.reshape(count, POINTS)])
+
+    def _like(self, places):
+        keys = np.zeros(len(places), KEY)
+        keys["cell"] = self._cells.take(places)
+        for name in "xy", "scale", "angle":
+            keys[name] = self._real.columns[name].take(places, 0)
+        return keys
+
+    def _members(self, cells, rng):
+        first, end = self._real.starts.take(cells), self._real.starts.take(cells + 1)
+        return first + (rng.random(len(cells)) * (end - first)).astype(np.intp)
+
+
+def add_synthetic(catalogue, blender, numbers):
+    store = catalogue.store
+    files = IndexFiles(store.folder, Align.name, Align.keys_version)
+    thumbnails = cycle(
+        data for real, data in islice(catalogue.fingerprints(Align.name), 20_000) if real.path
+    )
+    for start in range(0, len(numbers), _BATCH):
+        batch = numbers[start : start + _BATCH]
+        entries = [_entry(number, next(thumbnails)) for number in batch]
+        store.load(entries)
+        keys = blender.keys(len(batch), np.random.default_rng(batch[0]))
+        files.add({e.fingerprints[0].id: rows for e, rows in zip(entries, keys, strict=True)})
+    store.flush()
+    catalogue.pool.call(seal_index, catalogue.handle, Align.name)
+
+
+def _entry(number, real):
+    """The page's number makes the fingerprint distinct."""
+    fingerprint = real[:1] + struct.pack("<I", number) + real[5:]
+    name = f"synthetic/{number:07}"
+    original = Original(name=name, kind="image", added=time.time(), label="synthetic")
+    return Registration(original, (Fingerprint(Align.name, Align.version, fingerprint),))

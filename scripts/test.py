@@ -42,9 +42,12 @@ def install_python_packages():
     import tomllib  # Not at the top: on an older Python, `environment` must explain first.
 
     settings = tomllib.loads(environment.PYPROJECT.read_text(encoding="utf-8"))
-    extras = ",".join(settings["project"].get("optional-dependencies", ()))
+    # Named one by one: older pips cannot backtrack through an editable project's extras.
+    extras = [
+        name for names in settings["project"]["optional-dependencies"].values() for name in names
+    ]
     groups = settings["dependency-groups"]
-    environment.install("test", ["--editable", f".[{extras}]" if extras else ".", *groups["test"]])
+    environment.install("test", ["--editable", ".", *extras, *groups["test"]])
     environment.install("peer", groups["peers"], optional=True)
 
 

@@ -61,15 +61,17 @@ def in_step(evidence: Mapping[str, float]) -> float:
     The model has seen few runs that are so long or move so little, and would doubt them.
     """
     log_seconds = evidence["frames"] - np.log(RATE)
-    if (
-        log_seconds < 0
-        or evidence["motion_peak"] < _FAINTEST
-        or evidence["contained"] < 0.88
-        or evidence["agreeing"] * evidence["textured"] < 0.45
-    ):
+    if log_seconds < 0 or evidence["motion_peak"] < _FAINTEST:
+        return -np.inf
+    # Captions and logos on a black start change in step too, but not for long.
+    if evidence["agreeing"] * (1 if log_seconds > 1.1 else evidence["textured"]) < 0.45:
         return -np.inf
     needed = 1.3 - 0.3 * min(1.5, log_seconds)
-    return float(min(evidence["still_log_odds"] + 4, 4 * (evidence["own_50%"] - needed)))
+    # Two people may walk one path, and two pans overlap, if the line is free to fit them.
+    needed += 0.3 * (1 - evidence["normal_speed"]) + 0.6 * (evidence["lead"] < -0.1)
+    needed += 1.0 * (evidence["contained"] < 0.88)
+    allowance = 4 + 3 * min(1.5, log_seconds)  # over what one pair of frames shows
+    return float(min(evidence["still_log_odds"] + allowance, 4 * (evidence["own_50%"] - needed)))
 
 
 def _cell_agreement(query: Floats, original: Floats) -> tuple[Floats, Floats, Floats]:

@@ -78,6 +78,14 @@ def test_each_photo_of_a_collage_is_found(originals):
     assert centres == {name: (number % 3, number // 3) for number, name in enumerate(NAMES)}
 
 
+@pytest.mark.parametrize("name", ["coffee", "temple"])
+def test_a_crop_in_a_screenshot_is_found(originals, name):
+    rng = np.random.default_rng(3)
+    crop = STILL_EDITS["crop"](photo(name), rng, 0.8, None)
+    post = crop.then(STILL_EDITS["screenshot"](crop.pixels, rng, 0.5, None))
+    assert overlap(originals.find(post.pixels)[name].region, post.region) > 0.85
+
+
 def test_every_registered_version_is_reported():
     whole = photo("coffee")
     versions = {f"q{n}": ops.jpeg_round_trip(whole, 40 + 5 * n) for n in range(12)}

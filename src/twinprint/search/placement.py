@@ -83,7 +83,7 @@ class Placement:
     @property
     def contained(self) -> float:
         """1 if either picture holds all of the other."""
-        uncut = self if self.bounds is None else replace(self, bounds=None)
+        uncut = self if self.bounds is None else self.moved(self.transform)
         return max(uncut.query_share, uncut.original_share)
 
     @cached_property
@@ -117,7 +117,7 @@ class Placement:
         return bool(np.abs(moved).max() < pixels * max(1.0, self.zoom))
 
     def moved(self, transform: Transform) -> "Placement":
-        return Placement(transform, self.original_size, self.query_size, self.bounds)
+        return Placement(transform, self.original_size, self.query_size)
 
 
 class Window:

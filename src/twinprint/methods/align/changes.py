@@ -41,7 +41,9 @@ def find_changes(overlay: Overlay, unrest: Floats | None = None) -> Changes:
     inside = overlay.colour_mask
     if inside.sum() < 16:
         return Changes()
-    residual = tone_residual(source.reshape(-1, 3), target.reshape(-1, 3), inside.ravel())
+    sure = inside & _where_to_fit(overlay)
+    sure = sure if sure.sum() >= 16 else inside
+    residual = tone_residual(source.reshape(-1, 3), target.reshape(-1, 3), sure.ravel())
     residual = residual.reshape(source.shape)
     recolouring = target - source - residual
     size = overlay.window.size
@@ -80,6 +82,17 @@ def unrest_of(frames: Sequence[View], overlay: Overlay) -> Floats:
     return np.ptp(greys, axis=0) / len(frames) ** 0.5 + 0.08 * _edges(greys.mean(0), 5) + 2
 
 
+def _where_to_fit(overlay: Overlay) -> NDArray[np.bool_]:
+    """Everywhere, unless so much of an inset differs that it would mislead the recolouring."""
+    energy, query_energy = (energies[1] for energies in overlay.energies)
+    textured = overlay.inside & (energy > 1)
+    agreeing = textured & (overlay.products[1] > 0.85 * np.sqrt(energy * query_energy))
+    size = geometry.size_of(overlay.colour_mask)
+    if overlay.window.placement.whole or not 8 <= agreeing.sum() < 0.65 * textured.sum():
+        return np.ones(size[::-1], bool)
+    return cv2.resize(agreeing.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
+
+
 def _edges(pixels: Floats, side: int) -> Floats:
     """The range of values near each pixel: a slight shift or softening changes it by a share."""
     return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
@@ -96,19 +109,9 @@ def _stands_out(
 def _cut_away(changed: NDArray[np.uint8], mask: Floats) -> Points | None:
     """Clear the margins that differ from edge to edge, and give the corners of the rest."""
     foreign = changed - 0.45 * mask
-    left, top, (bottom, right) = 0, 0, changed.shape
-
-    def margin(sums: Floats) -> int:
-        width = int(np.r_[0, np.cumsum(sums[: len(sums) * 3 // 4])].argmax())
-        return width if width >= 4 else 0
-
-    for _ in range(2):
-        columns = foreign[top:bottom, left:right].sum(0)
-        left += margin(columns)
-        right -= margin(columns[::-1][: right - left])
-        rows = foreign[top:bottom, left:right].sum(1)
-        top += margin(rows)
-        bottom -= margin(rows[::-1][: bottom - top])
+    by_columns, by_rows = _kept_box(foreign), _kept_box(foreign.T)[::-1]
+    rows, columns = min(by_columns, by_rows, key=lambda box: foreign[box].sum())
+    top, bottom, left, right = rows.start, rows.stop, columns.start, columns.stop
     if (bottom - top, right - left) == changed.shape:
         return None
     # The cut is blurred, so what differs right beside it does not count.
@@ -116,6 +119,28 @@ def _cut_away(changed: NDArray[np.uint8], mask: Floats) -> Points | None:
     inner[top + 4 : bottom - 4, left + 4 : right - 4] = 1
     changed &= inner
     return geometry.corners((right - left + 2, bottom - top + 2)) + np.float32([left - 1, top - 1])
+
+
+def _kept_box(foreign: Floats) -> tuple[slice, slice]:
+    """The rows and columns that hold least of what is foreign, choosing the columns first."""
+
+    def kept(sums: Floats) -> slice:
+        before, after = (
+            int(np.r_[0, np.cumsum(side[: len(sums) * 3 // 4])].argmax())
+            for side in (sums, sums[::-1])
+        )
+        before, after = (width if width >= 4 else 0 for width in (before, after))
+        return (
+            slice(before, len(sums) - after)
+            if before + after < len(sums) - 8
+            else slice(0, len(sums))
+        )
+
+    rows = slice(0, len(foreign))
+    for _ in range(2):
+        columns = kept(foreign[rows].sum(0))
+        rows = kept(foreign[:, columns].sum(1))
+    return rows, columns
 
 
 def _outlines(changed: NDArray[np.uint8]) -> list[Points]:

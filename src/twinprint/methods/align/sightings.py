@@ -27,7 +27,6 @@ from twinprint.search.pyramid import Pyramid
 SURE = 3.0
 """Log odds past which no other placement of the same original is tried."""
 _FEWEST_CORNERS = 1.5  # as evidence counts them; with no more, a copy is less likely than not
-_INSET = 0.6  # the most of a query that an original covers if it is set into a larger picture
 _OUTLINE_MISSES, _KEYPOINT_MISSES, _TRIES_EACH = 2, 6, 3
 
 
@@ -65,8 +64,13 @@ class Sighting:
         log_odds = model("still_score").weigh(self.evidence)
         if self.placement.whole:
             return log_odds
-        # One blob or edge can be moved and turned to fit any other.
-        return min(log_odds, 5 * (self.evidence["agreeing_corners"] - _FEWEST_CORNERS))
+        # One blob or edge can be moved and turned to fit any other, and a row of a list or a
+        # pattern to fit the next. Little agreement needs one picture to lie within the other.
+        return min(
+            log_odds,
+            5 * (self.evidence["agreeing_corners"] - _FEWEST_CORNERS),
+            20 * (self.evidence["contained"] + self.agreeing - 0.85),
+        )
 
     @property
     def agreeing(self) -> float:
@@ -83,9 +87,7 @@ def verify(original: View, query: View, guess: Placement, picture: int = 0) -> S
     fit = settle(original.grey, query.grey, guess)
     if fit is None:
         return None
-    fit = polish(original.grey, query.grey, fit)
-    uncut = replace(fit.placement, bounds=None)  # the guess's bounds only steer the fit
-    return _weighed(original, query, replace(fit, placement=uncut), picture)
+    return _weighed(original, query, polish(original.grey, query.grey, fit), picture)
 
 
 def _weighed(original: View, query: View, fit: Fit, picture: int) -> Sighting:
@@ -93,23 +95,10 @@ def _weighed(original: View, query: View, fit: Fit, picture: int) -> Sighting:
     return Sighting(picture, fit.placement, overlay, gather(fit, overlay))
 
 
-def _around_anchors(guess: Candidate, placement: Placement) -> Placement | None:
-    """A strong guess at an inset, less the margins that may have been cut off before pasting."""
-    if guess.anchors is None or guess.support < 3 or not placement.plausible:
-        return None
-    if placement.query_share > _INSET:
-        return None
-    low, high = guess.anchors.min(0), guess.anchors.max(0)
-    margin = 0.2 * (high - low).max()
-    (left, top), (right, bottom) = low - margin, high + margin
-    box = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
-    return replace(placement, bounds=box)
-
-
 def _or_as_a_tile(found: Sighting, original: View, query: View) -> Sighting:
     """A photo cut to fit a collage is judged on what is left of it, if that is a good part."""
     placement = found.placement
-    if not -6 < found.log_odds < SURE or placement.query_share > _INSET or found.agreeing < 0.35:
+    if not -6 < found.log_odds < SURE or placement.query_share > 0.5 or found.agreeing < 0.35:
         return found
     tile = replace(placement, bounds=found.changes().bounds)
     if not 0.45 < tile.query_share / placement.query_share < 0.9:
@@ -199,26 +188,19 @@ class PictureSearch:
             still = not isinstance(original, Reel)
             if still and guess.anchors is None and twins.is_twin(view, self._query, placement):
                 found = Sighting(guess.picture, placement.whole or placement)
-            elif not isinstance(original, Reel):
-                found = self._in_still(view, guess, placement)
-            elif guess.is_worth_trying(view.grey, self._query.grey, placement):
+            elif not guess.is_worth_trying(view.grey, self._query.grey, placement):
+                found = None
+            elif isinstance(original, Reel):
                 found = self._in_reel(original, guess, placement)
             else:
-                found = None
+                found = verify(view, self._query, placement, guess.picture)
+                found = found and _or_as_a_tile(found, view, self._query)
             if found and (known is None or found.log_odds > known.log_odds):
                 self.best[guess.id] = found
             if found is None or found.log_odds < 0:
                 misses -= 1
                 if not misses:
                     return
-
-    def _in_still(self, original: View, guess: Candidate, placement: Placement) -> Sighting | None:
-        query, found = self._query, None
-        if guess.is_worth_trying(original.grey, query.grey, placement):
-            found = verify(original, query, placement, guess.picture)
-        if found is None and (inset := _around_anchors(guess, placement)):
-            found = verify(original, query, inset, guess.picture)
-        return found and _or_as_a_tile(found, original, query)
 
     def _in_reel(self, reel: Reel, guess: Candidate, placement: Placement) -> Sighting | None:
         query = self._query

@@ -118,7 +118,8 @@ def _cut_away(changed: NDArray[np.uint8], mask: Floats) -> Points | None:
     inner = np.zeros_like(changed)
     inner[top + 4 : bottom - 4, left + 4 : right - 4] = 1
     changed &= inner
-    return geometry.corners((right - left + 2, bottom - top + 2)) + np.float32([left - 1, top - 1])
+    box = geometry.corners((right - left + 2, bottom - top + 2))
+    return geometry.apply(geometry.shift(left - 1, top - 1), box)
 
 
 def _kept_box(foreign: Floats) -> tuple[slice, slice]:

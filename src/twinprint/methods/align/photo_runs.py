@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinprint.methods.align.changes import find_changes
 from twinprint.methods.align.runs import Run
 from twinprint.methods.align.score import LIKELY, POSSIBLE
 from twinprint.methods.align.sightings import verify
@@ -42,6 +41,6 @@ def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -
         return last
 
     first, last = edge(int(gaps[gaps < row][-1]) + 1, -1), edge(int(gaps[gaps > row][0]) - 1, 1)
-    changes = find_changes(seen.overlay)
+    changes = seen.changes()
     placement = replace(placement, bounds=changes.bounds)
     return Run(Line(first, last + 1, 0, 0), placement, log_odds, log_odds > LIKELY, changes)

@@ -1,4 +1,4 @@
-"""Fit the score for a pair of pictures: `python -m training.still_score CORPUS`.
+"""Fit the scores for a pair of pictures: `python -m training.still_score CORPUS`.
 
 It reads only the training share of CORPUS/photos, CORPUS/lookalikes and CORPUS/clips.
 """
@@ -14,6 +14,7 @@ from numpy.random import Generator
 
 from training import drawn
 from training.fitting import Sample, fit, save
+from training.grabs import grabs
 from training.material import (
     Photos,
     as_frame,
@@ -28,7 +29,7 @@ from twinprint.evaluation.edits.stills import STILL_EDITS, Edited
 from twinprint.evaluation.split import is_training
 from twinprint.media import Pixels, Video, open_media
 from twinprint.media import operations as ops
-from twinprint.methods.align import candidates
+from twinprint.methods.align import candidates, reel
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import picture_keys
 from twinprint.methods.align.sightings import LOOK, Sighting, look, verify
@@ -210,9 +211,20 @@ def collect(corpus: Path) -> list[Sample]:
     return samples
 
 
-if __name__ == "__main__":
+def for_frames(samples: list[Sample], corpus: Path) -> list[Sample]:
+    """True frame grabs, and those of the samples that are as small as a video's frames."""
+    pairs = Pairs(corpus, np.random.default_rng(4))
+    small = [sample for sample in samples if sample.evidence["pixels"] < np.log(1.3 * reel.AREA)]
+    return small + [s for clip in pairs.clips[:230] for s in grabs(clip, pairs.photos, pairs.rng)]
+
+
+def main(corpus: Path) -> None:
+    samples = collect(corpus)
     # A catalogue in use meets look-alikes more often than these samples do, and copies less.
-    model = fit(
-        collect(Path(sys.argv[1])), networks=5, units=32, penalty=0.3, epochs=120, caution=3
-    )
-    save(model, "still_score")
+    save(fit(samples, networks=5, units=32, penalty=0.3, epochs=120, caution=3), "still_score")
+    samples = for_frames(samples, corpus)
+    save(fit(samples, networks=5, units=24, penalty=0.3, epochs=200, caution=3), "frame_score")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

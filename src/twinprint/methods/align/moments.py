@@ -55,6 +55,18 @@ def likest_frame(reel: Reel, picture: View, moment: Moment) -> int:
     return number
 
 
+def lies_between(reel: Reel, picture: View, moment: Moment) -> bool:
+    """Whether a picture is more like a frame than the frames beside it are, as one between is."""
+    number, placement = moment
+    others = [n for n in (number - 1, number + 1) if 0 <= n < reel.count]
+    if not others or placement.contained < 0.95:
+        return False
+    trail = Trail(placement)
+    frame = trail.original([reel.view(number)])
+    beside = frame.likeness(trail.original(map(reel.view, others))).max()
+    return bool(frame.likeness(trail.query([picture])) > max(beside, 0.6))
+
+
 def _likest(reel: Reel, picture: View, trail: Trail, middle: int, reach: int) -> tuple[int, bool]:
     """The likest frame within reach, and whether the same scene goes on beyond it."""
     first, frames = trail.around(reel, middle - reach, middle + reach)

@@ -157,7 +157,7 @@ def _segment(chain: Chain, duration: float, original: float | None) -> Segment:
     frames = last.stop - first.start
     start, end = first.at(first.start), last.at(last.stop)
     speed = float((end - start) / frames)
-    if abs(abs(end - start) - frames) <= 1.5:
+    if abs(abs(end - start) - frames) <= np.clip(frames / 10, 1.5, 3):
         speed = float(np.sign(speed))
     still = all(run.still for run in chain)
     # Played backwards, a frame is entered at its end.

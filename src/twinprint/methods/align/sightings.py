@@ -16,7 +16,7 @@ from twinprint.methods.align.evidence import gather
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import keypoints_at
-from twinprint.methods.align.moments import likest_frame, nearby_moment
+from twinprint.methods.align.moments import lies_between, likest_frame, nearby_moment
 from twinprint.methods.align.overlay import Overlay
 from twinprint.methods.align.reel import Reel
 from twinprint.methods.align.score import model
@@ -55,13 +55,18 @@ class Sighting:
     negative: bool = False
     """Whether it is the query's negative that was laid under."""
     unrest: Floats | None = None
-    """For a frame of a video, how far each pixel of the overlay may be off."""
+    """For a frame that a still was grabbed from, how far each pixel of the overlay may be off."""
+    between: bool = False
+    """Whether the still fell between two frames, which excuses what differs from either."""
 
     @cached_property
     def log_odds(self) -> float:
         if self.overlay is None:
             return twins.LOG_ODDS
-        log_odds = model("still_score").weigh(self.evidence)
+        log_odds = model("still_score" if self.unrest is None else "frame_score").weigh(
+            self.evidence
+        )
+        log_odds += SURE * self.between
         if self.placement.whole:
             return log_odds
         # One blob or edge can be moved and turned to fit any other, and a row of a list or a
@@ -212,4 +217,5 @@ class PictureSearch:
         if found is None or found.overlay is None:
             return None
         around = map(reel.view, range(max(0, number - 1), min(reel.count, number + 2)))
-        return replace(found, unrest=unrest_of(list(around), found.overlay))
+        between = lies_between(reel, query, (number, found.placement))
+        return replace(found, unrest=unrest_of(list(around), found.overlay), between=between)

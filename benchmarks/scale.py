@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale CORPUS WORK_FOLDER [--every 3] [--plot docs/images/scale.png]
 
-The first run fills WORK_FOLDER with 13 GB of pictures and catalogues, in 25 minutes of CPU.
+The first run fills WORK_FOLDER with 12 GB of pictures and catalogues, in 30 minutes of CPU.
 """
 
 import argparse
@@ -82,9 +82,10 @@ def measure(data, work, sizes):
     kinds = defaultdict(list)
     for query in data.queries:
         kinds[_kind(query)].append(query)
-    kinds["unedited copy"] = [
-        replace(query, source=data.originals[query.truth[0].original], edit="none")
-        for query in kinds["edited copy"][::5]
+    # `find` answers a path only once, however often it is given.
+    copied = {data.originals[query.truth[0].original]: query for query in kinds["edited copy"]}
+    kinds["unedited copy"] = [replace(q, source=path, edit="none") for path, q in copied.items()][
+        ::3
     ]
     figures = {size: defaultdict(float) for size in sizes}
     with ExitStack() as stack:

@@ -74,3 +74,10 @@ def test_a_sealed_file_for_a_stranger_is_refused(serve):
     site = serve(recipients=(SecretKey.generate(2048).public.to_bytes(),))
     sealed = forgery.forge(forgery.clip(1))
     assert "known recipients" in refused(site.upload("/v1/find/sealed", sealed), 422)
+
+
+def test_an_upload_is_checked_against_hashes_beside_originals(site):
+    site.register("listed", jpeg(1), method="pdq")
+    assert site.found(jpeg(1)) == ["listed"]
+    site.register("mine", jpeg(2))
+    assert (site.found(jpeg(1)), site.found(jpeg(2))) == (["listed"], ["mine"])

@@ -29,7 +29,7 @@ from twinprint.catalogue.sources import (
 from twinprint.catalogue.urls import Url, is_url, without_secrets
 from twinprint.errors import UsageError
 from twinprint.media import Source
-from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
+from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES
 from twinprint.records import Match
 from twinprint.store import Info, NotCopy, Original, open_store
 from twinprint.store.base import damage_report
@@ -133,16 +133,19 @@ class Catalogue:
             ).run(self._portable(items_of(sources, self.store.folder)))
 
     def find(
-        self, source: Source | Url, *, method: str = DEFAULT_METHOD, threshold: float | None = None
+        self, source: Source | Url, *, method: str | None = None, threshold: float | None = None
     ) -> list[Match]:
-        """The originals that `source` copies, best first. Warnings are logged."""
+        """The originals that `source` copies, best first. Warnings are logged.
+
+        With no `method`, originals are searched by `align`, and those that lack it by `pdq`.
+        """
         return self.find_result(source, method=method, threshold=threshold).checked()
 
     def find_result(
         self,
         source: Source | Url,
         *,
-        method: str = DEFAULT_METHOD,
+        method: str | None = None,
         threshold: float | None = None,
         progress: FileProgress | None = None,
     ) -> Result:
@@ -154,7 +157,7 @@ class Catalogue:
         self,
         sources: Sources,
         *,
-        method: str = DEFAULT_METHOD,
+        method: str | None = None,
         threshold: float | None = None,
         progress: FileProgress | None = None,
     ) -> Generator[Result, None, None]:
@@ -278,7 +281,12 @@ class Catalogue:
             return original
         raise UsageError(f"The catalogue has no original called {os.fspath(name)}.")
 
-    def _question(self, method: str, threshold: float | None) -> Question:
+    def _question(self, method: str | None, threshold: float | None) -> Question:
+        if method is None:
+            held = self.store.holdings()
+            if LIST_METHOD in held and DEFAULT_METHOD in held:
+                return Question(DEFAULT_METHOD, threshold, with_lists=True)
+            method = LIST_METHOD if LIST_METHOD in held else DEFAULT_METHOD
         question = Question(method, threshold)
         held = self.store.holdings()
         # Answering "no match" would pass for a search.

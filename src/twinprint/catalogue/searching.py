@@ -13,7 +13,7 @@ from twinprint.catalogue.results import Result, about
 from twinprint.catalogue.sources import Item, digest_of, warnings_of
 from twinprint.errors import MediaError, TooLittleDetail, UsageError
 from twinprint.media import Media, Video, open_media
-from twinprint.methods import METHOD_NAMES, get_method
+from twinprint.methods import LIST_METHOD, METHOD_NAMES, get_method
 from twinprint.records import Coverage, Finding, Match, Segment
 from twinprint.store import Original
 from twinprint.workers import alive, report
@@ -26,6 +26,8 @@ _FETCHES_KEPT = 16
 class Question:
     method: str
     threshold: float | None
+    with_lists: bool = False
+    """Whether the originals that lack `method` are searched by their PDQ hashes."""
 
     def __post_init__(self) -> None:
         require_method(self.method)
@@ -40,7 +42,7 @@ class Question:
             for name, finding in findings
             if finding.score >= lowest
         )
-        return tuple(sorted(matches, key=lambda m: (-m.score, m.relation != "same", m.original)))
+        return _best_first(matches)
 
 
 def require_method(name: str) -> None:
@@ -49,22 +51,21 @@ def require_method(name: str) -> None:
 
 
 def find(handle: Handle, question: Question, item: Item) -> Result:
-    store, method = handle.store, method_called(question.method)
-    refuse_newer(store, method)
-    index = handle.index(question.method)
-    notes = []
+    refuse_newer(handle.store, method_called(question.method))
     with _open(item, question) as (media, digest):
-        try:
-            findings = method.search(media, index.current(), lru_cache(_FETCHES_KEPT)(index.fetch))
-            equals = store.blanks(digest, method.name)
-        except TooLittleDetail as error:
-            findings, equals = {}, store.with_digest(digest)
-            notes.append(blank_warning(error))
-        result = _describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
-    found = _owners(handle, findings) + [(equal, _identical(result)) for equal in equals]
-    ruled_out = {other for pair in store.not_copies(digest) for other in pair.digests} - {digest}
-    kept = {each.name: finding for each, finding in found if each.digest not in ruled_out}
-    return replace(result, matches=question.matches(kept.items()))
+        result = _search(handle, question, item, media, digest)
+        if not question.with_lists:
+            return result
+        hashes = method_called(LIST_METHOD)
+        refuse_newer(handle.store, hashes)
+        # A low threshold that suits the other method's scores would let strangers in here.
+        lowest = max(hashes.threshold, question.threshold or 0)
+        listed = _search(handle, Question(LIST_METHOD, lowest), item, media, digest)
+    more = (m for m in listed.matches if question.method not in handle.store.versions(m.original))
+    damage = [note for note in listed.warnings if note == _DAMAGED and note not in result.warnings]
+    return replace(
+        result, matches=_best_first([*result.matches, *more]), warnings=(*result.warnings, *damage)
+    )
 
 
 def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
@@ -100,6 +101,31 @@ def compare(question: Question, original: Item, query: Item) -> Result:
     if blank and result.digest == original_digest:
         finding = _identical(result)
     return replace(result, matches=question.matches([(original.name, finding)] if finding else []))
+
+
+def _search(handle: Handle, question: Question, item: Item, media: Media, digest: str) -> Result:
+    store, method = handle.store, method_called(question.method)
+    index = handle.index(question.method)
+    notes = []
+    try:
+        findings = method.search(media, index.current(), lru_cache(_FETCHES_KEPT)(index.fetch))
+        equals = store.blanks(digest, method.name)
+    except TooLittleDetail as error:
+        findings, equals = {}, store.with_digest(digest)
+        notes.append(blank_warning(error))
+    result = _describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
+    found = _owners(handle, findings) + [(equal, _identical(result)) for equal in equals]
+    ruled_out = {other for pair in store.not_copies(digest) for other in pair.digests} - {digest}
+    kept = {each.name: finding for each, finding in found if each.digest not in ruled_out}
+    return replace(result, matches=question.matches(kept.items()))
+
+
+def _best_first(matches: Iterable[Match]) -> tuple[Match, ...]:
+    """One for each original."""
+    best: dict[str, Match] = {}
+    for match in sorted(matches, key=lambda m: (-m.score, m.relation != "same", m.original)):
+        best.setdefault(match.original, match)
+    return tuple(best.values())
 
 
 @contextmanager

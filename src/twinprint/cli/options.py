@@ -2,7 +2,7 @@
 
 import click
 
-from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
+from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES
 from twinprint.workers import TIME_LIMIT
 
 _METHODS = ", ".join(METHOD_NAMES)
@@ -25,6 +25,11 @@ method = click.option(
     default=DEFAULT_METHOD,
     show_default=True,
     help=f"One of {_METHODS}.",
+)
+search_method = click.option(
+    "--method",
+    metavar="NAME",
+    help=f"One of {_METHODS}. Default: {DEFAULT_METHOD}, and {LIST_METHOD} for hash lists.",
 )
 methods = click.option(
     "--method",

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from twinprint.methods.base import Method
 
 DEFAULT_METHOD = "align"
+LIST_METHOD = "pdq"
+"""That of hash lists, whose entries have no media for the default method to describe."""
 
 # A name after a colon is a variant: it reads the same fingerprints and scores them differently.
 _CLASSES = {

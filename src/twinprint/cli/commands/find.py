@@ -20,7 +20,7 @@ _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 @click.command()
 @options.paths
 @options.catalogue
-@options.method
+@options.search_method
 @options.threshold
 @options.jobs
 @remote.scheduler
@@ -32,7 +32,7 @@ _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 def find(
     paths: tuple[str, ...],
     location: str | None,
-    method: str,
+    method: str | None,
     threshold: float | None,
     jobs: int | None,
     scheduler: str | None,

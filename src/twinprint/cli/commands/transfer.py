@@ -4,7 +4,7 @@ import click
 
 from twinprint.cli import options, output
 from twinprint.cli.progress import ProgressBar
-from twinprint.methods import DEFAULT_METHOD
+from twinprint.methods import DEFAULT_METHOD, LIST_METHOD
 
 
 @click.command()
@@ -57,7 +57,7 @@ def import_(
         unchanged
     )
     output.line("; ".join(parts) + ".")
-    if imported.methods and DEFAULT_METHOD not in imported.methods:
+    if imported.methods and {DEFAULT_METHOD, LIST_METHOD}.isdisjoint(imported.methods):
         output.note(f"Search them with `twinprint find --method {imported.methods[0]}`.")
 
 

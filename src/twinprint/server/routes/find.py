@@ -40,7 +40,8 @@ async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
     """Say which originals a picture or video copies, where and when."""
     if form.review:
         here.caller.require("write")
-    require_method(method := form.method or here.services.method)
+    if method := form.method or next(iter(here.services.settings.methods), None):
+        require_method(method)
     options = {"method": method, "threshold": form.threshold, "review": form.review}
     return await here.carry_out("find", form, name=form.file.filename or "upload", **options)
 

@@ -40,7 +40,9 @@ class Check {
       this.#meter.set(share);
     };
     try {
-      const answer = await send("/v1/find", this.#file, { method: method() }, progress);
+      // Left to itself, the server searches hash lists too.
+      const options = method() === session.info.method ? {} : { method: method() };
+      const answer = await send("/v1/find", this.#file, options, progress);
       this.#media = ofFile(this.#file, answer);
       this.#pairs = pairsOf(answer, this.#media);
     } catch (error) {

@@ -8,7 +8,7 @@ import pytest
 
 from tests import samples
 from tests.dupes.library import contents, pan, put, video
-from twinprint import FormatError
+from twinprint import FormatError, UsageError
 from twinprint.dupes import move_copies, undo_moves
 
 
@@ -20,6 +20,7 @@ def aside(tmp_path):
 @pytest.fixture
 def before(lib):
     put(lib / "best.jpg", samples.jpeg(1))
+    put(lib / "best.mov", video(pan(1)))
     put(lib / "old/IMG_1.jpg", samples.copy_of(1))
     put(lib / "old/IMG_1.MOV", video(pan(1)))
     for sidecar in "IMG_1.XMP", "IMG_1.jpg.supplemental-metadata.json", "._IMG_1.jpg", "IMG_10.xmp":
@@ -45,7 +46,7 @@ def test_a_copy_goes_with_its_companions_and_comes_back(find, lib, aside, before
     modified = (lib / "old/IMG_1.jpg").stat().st_mtime_ns
     moved = move_copies(find(), aside)
     assert (moved.files, moved.problems) == (5, [])
-    assert set(contents(lib)) == {"best.jpg", "old/IMG_10.xmp"}
+    assert set(contents(lib)) == {"best.jpg", "best.mov", "old/IMG_10.xmp"}
     assert undo_moves(aside).files == 5
     assert (contents(lib), list(aside.iterdir())) == (before, [])
     assert (lib / "old/IMG_1.jpg").stat().st_mtime_ns == modified
@@ -115,10 +116,21 @@ def test_two_live_photos_keep_one_whole(find, lib, aside):
     assert set(contents(lib)) == {"a/IMG.jpg", "a/IMG.mov"}
 
 
-def test_a_live_photo_stays_if_its_video_is_the_best_of_its_own_group(find, lib, aside, before):
-    put(lib / "small.mp4", video(pan(1), size=(96, 72)))
-    move_copies(find(), aside)
-    assert contents(lib) == before
+@pytest.mark.parametrize("other", ["smaller", "different", "none"])
+def test_a_live_photo_stays_if_its_video_is_the_best_or_only_copy(find, lib, aside, before, other):
+    (lib / "best.mov").unlink()
+    if other != "none":
+        put(lib / "best.mov", video(pan(1 if other == "smaller" else 2), size=(96, 72)))
+    kept, found = contents(lib), find()
+    move_copies(found, aside)
+    assert contents(lib) == kept
+    if other == "none":
+        assert [group.saving for group in found.groups] == [0]
+
+
+def test_a_second_undo_says_that_nothing_is_left(tmp_path):
+    with pytest.raises(UsageError, match="nothing to undo"):
+        undo_moves(tmp_path)
 
 
 def test_a_copy_stays_if_its_best_copy_has_changed_since(find, lib, aside, before):

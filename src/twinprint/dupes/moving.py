@@ -63,7 +63,9 @@ def undo_moves(record: str | os.PathLike[str]) -> Moved:
     path = Path(absolute(record))
     if path.is_dir():
         records = sorted(filter(is_record, path.iterdir()))
-        if len(records) != 1:
+        if not records:
+            raise UsageError(f"{record} holds no record of moves, so there is nothing to undo.")
+        if len(records) > 1:
             raise UsageError(
                 f"{record} holds {len(records)} records of moves; name the one to undo."
             )
@@ -116,6 +118,7 @@ def _parcels(duplicates: Duplicates, problems: list[Problem]) -> Iterator[_Parce
     needed = {Path(file.path) for file in duplicates.files if file.reference}
     needed |= {Path(group.best.path) for group in duplicates.groups if group.spare}
     needed |= {path.resolve() for path in needed}
+    lesser = {Path(m.file.path) for group in duplicates.groups for m in group.members[1:]} - needed
     seen: set[Path] = set()
     for path in spare:
         if path in seen:
@@ -126,8 +129,8 @@ def _parcels(duplicates: Duplicates, problems: list[Problem]) -> Iterator[_Parce
         copies = [spare[each] for each in going]
         videos = {video for file, _ in copies if (video := companions.live_video_of(file))}
         if set(family) == {*going, *videos}:
-            if videos & needed:
-                message = "Not moved, because its Live Photo video is the best copy of that video."
+            if videos - lesser:
+                message = "Not moved, because its Live Photo video is the best or only copy."
                 problems.append(Problem(spare[path][0].name, message, fatal=False))
                 continue
             going += sorted(videos.difference(going))

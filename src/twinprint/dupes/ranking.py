@@ -118,6 +118,8 @@ def _why_keep(file: File, best: File, lacks: list[str], companions: Companions) 
         return "shot together with the RAW file"
     if lacks:
         return f"better in one way: {', '.join(lacks)}"
+    if companions.live_video_of(file) and not companions.live_video_of(best):
+        return "a Live Photo, and the best copy has no video"
     if companions.still_of(file):
         return "the video of a Live Photo, which goes with its still"
     return None

@@ -307,3 +307,16 @@ def test_real_files(corpus, name, size, count):
     with open_media(corpus / "formats" / name) as still:
         assert still.size == size
         assert [page.grey((64, 64)).std() > 15 for page in still.pages()] == [True] * count
+
+
+def test_a_heic_that_lacks_its_last_tiles_is_cut_off(corpus):
+    data = (corpus / "formats" / "iphone.heic").read_bytes()
+    with pytest.raises(MediaError, match="ends too early"):
+        shown(data[: len(data) // 2])
+
+
+def test_a_heic_may_have_a_trailer_but_no_data_missing():
+    data = examples.heic(PHOTO)
+    assert difference(shown(data + b"\xff\xff\xff\xffa phone's trailer"), PHOTO) < 4
+    with pytest.raises(MediaError, match="ends too early"):
+        shown(data + b"\0\0\1\0mdat and too little")

@@ -9,6 +9,9 @@ from typing import IO
 from PIL import Image
 
 from twinprint.errors import LimitError, MediaError, TwinprintError
+from twinprint.media.boxes import is_cut_off
+
+_CUT_OFF = "The picture is cut off: the file ends too early."
 
 # A reader is called directly, not through `Image.open`. That leaves Pillow's process-wide list
 # of formats and limit on pixels as the host program set them, and reads a phone's JPEG with
@@ -34,6 +37,9 @@ def read_header(file: IO[bytes], name: str) -> Image.Image:
     module, _, attribute = _READERS[name].partition(":")
     reader = getattr(import_module(module), attribute)
     with decoding():
+        # libheif would paint the missing tiles green, and report nothing.
+        if name == "HEIF" and is_cut_off(file):
+            raise MediaError(_CUT_OFF)
         file.seek(0)
         return reader(file)
 
@@ -53,7 +59,7 @@ def decoding() -> Iterator[None]:
     except Exception as error:
         detail = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         if "truncated" in detail.lower():
-            raise MediaError("The picture is cut off: the file ends too early.") from error
+            raise MediaError(_CUT_OFF) from error
         raise MediaError(
             f"The picture is cut off, damaged or of a kind that is not read ({detail[:120]})."
         ) from error

@@ -16,7 +16,11 @@ _STALE_AFTER = 600
 @contextmanager
 def write_privately(path: Path, *, overwrite: bool) -> Iterator[IO[bytes]]:
     """A file that becomes `path` if the block ends well. Raises `FileExistsError` if it may not."""
-    descriptor, name = tempfile.mkstemp(_SUFFIX, _PREFIX, path.parent)
+    try:
+        descriptor, name = tempfile.mkstemp(_SUFFIX, _PREFIX, path.parent)
+    except OSError as error:
+        error.filename = os.fspath(path)  # The temporary name means nothing to the user.
+        raise
     temporary = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -15,6 +15,7 @@ from twinprint.evaluation.edits import overlays, stills
 from twinprint.evaluation.edits.stills import OtherPhoto
 from twinprint.media import Pixels
 from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 from twinprint.media.resize import resize
 
 _LETTERS = np.array(list("eeettaaooiinnsshhrdl" * 2 + string.ascii_lowercase + "    " * 4))
@@ -92,7 +93,7 @@ def marked(design: Generator, content: Generator, photo: OtherPhoto) -> Pixels:
     """A photo, perhaps a plain one, under a watermark, captions or stickers, or in a frame."""
     pixels = photo()
     if design.random() < 0.5:
-        left, top, *size = stills.crop_box(ops.size_of(pixels), design.uniform(0.01, 0.2), content)
+        left, top, *size = stills.crop_box(size_of(pixels), design.uniform(0.01, 0.2), content)
         pixels = ops.crop(pixels, left, top, (size[0], size[1]))
     pixels = resize(pixels, (440, 330))
     marks = [stills.watermark, stills.meme, stills.caption_bar, stills.stickers, stills.paste]
@@ -124,9 +125,7 @@ def plain(design: Generator, content: Generator, photo: OtherPhoto) -> Pixels:
     size = 420, 315
     if content.random() < 0.4:
         pixels = photo()
-        left, top, *sides = stills.crop_box(
-            ops.size_of(pixels), content.uniform(0.002, 0.03), content
-        )
+        left, top, *sides = stills.crop_box(size_of(pixels), content.uniform(0.002, 0.03), content)
         return resize(ops.crop(pixels, left, top, (sides[0], sides[1])), size)
     sky = content.integers(0, 200) + content.integers(0, 56, (2, 2, 3))
     image = Image.fromarray(resize(sky.astype(np.uint8), size))

@@ -15,11 +15,12 @@ from twinprint.evaluation.edits.stills import STILL_EDITS, Edited, between
 from twinprint.evaluation.split import is_training
 from twinprint.media import Pixels, fit_area
 from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 from twinprint.media.resize import resize
 from twinprint.methods.align import reel, thumbnail
 from twinprint.methods.align.sightings import CLOSE_LOOK
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.geometry import Transform, shift, size_of, stretch
+from twinprint.search.geometry import Transform, shift, stretch
 
 MODELS = Path(twinprint.methods.align.__file__).parent
 

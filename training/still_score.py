@@ -29,13 +29,14 @@ from twinprint.evaluation.edits.stills import STILL_EDITS, Edited
 from twinprint.evaluation.split import is_training
 from twinprint.media import Pixels, Video, open_media
 from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 from twinprint.methods.align import candidates, reel
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import picture_keys
 from twinprint.methods.align.sightings import LOOK, Sighting, look, verify
 from twinprint.methods.align.thumbnail import View
 from twinprint.methods.align.twins import is_twin
-from twinprint.search.geometry import shift, size_of, stretch
+from twinprint.search.geometry import shift, stretch
 from twinprint.search.placement import Placement
 
 _BEFORE_REGISTERING = "crop", "thumbnail", "jpeg", "colour", "meme", "blur", "noise", "watermark"

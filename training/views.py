@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from twinprint.features.keypoints import Floats
 from twinprint.media import Pixels
-from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 from twinprint.media.resize import resize
 from twinprint.methods.align.overlay import smooth
 
@@ -27,7 +27,7 @@ def another_view(pixels: Pixels, other: Pixels, rng: Generator) -> Pixels:
     light += sum(rng.uniform(0.02, 0.12) * _field(shape, cells, rng) for cells in (4, 12, 36))
     lit = pixels * np.exp(light)[..., None] * rng.uniform(0.85, 1.15, 3)
     changed = np.clip((_field(shape, 4, rng) - rng.uniform(-0.3, 1.2)) * 3, 0, 1)[..., None]
-    lit = lit * (1 - changed) + resize(other, ops.size_of(pixels)) * changed
+    lit = lit * (1 - changed) + resize(other, size_of(pixels)) * changed
     parallax = unit * rng.uniform(0.2, 1.2)
     y, x = np.mgrid[: shape[0], : shape[1]].astype(np.float32)
     x, y = (

@@ -10,6 +10,7 @@ from twinprint.evaluation.edits.stills import STILL_EDITS
 from twinprint.evaluation.edits.video import VIDEO_EDITS, Supply
 from twinprint.evaluation.geometry import area, frame_corners, project
 from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 
 PHOTO, OTHER = (np.array(samples.picture(seed, (320, 240))) for seed in (1, 2))
 RATE = 10
@@ -27,7 +28,7 @@ def inside(region, pixels):
 @pytest.mark.parametrize("name", STILL_EDITS)
 def test_the_transform_lays_the_original_on_its_copy(name):
     copy = edit_photo(name, strength=0.3)
-    laid = ops.warp(PHOTO, copy.transform, ops.size_of(copy.pixels))
+    laid = ops.warp(PHOTO, copy.transform, size_of(copy.pixels))
     mask = inside(copy.region, copy.pixels)
     greys = [ops.blur(pixels, 1).mean(2)[mask] for pixels in (laid, copy.pixels)]
     assert np.corrcoef(greys)[0, 1] > 0.6
@@ -47,7 +48,7 @@ def test_the_hardest_edits_are_as_hard_as_they_claim():
 
 def test_a_turned_crop_has_no_empty_corner():
     copy = edit_photo("rotate-crop", strength=0.2)
-    corners = project(frame_corners(ops.size_of(copy.pixels)), np.linalg.inv(copy.transform))
+    corners = project(frame_corners(size_of(copy.pixels)), np.linalg.inv(copy.transform))
     assert (corners > -1).all() and (corners < (321, 241)).all()
 
 
@@ -85,5 +86,5 @@ def test_each_piece_shows_the_source_and_time_that_it_claims(name, seed):
 @pytest.mark.parametrize("name", sorted(RECOLOURING))
 def test_recoloured_footage_keeps_one_size_and_its_source(name):
     copy = edit_video(name, 0)
-    assert {ops.size_of(frame) for frame in copy.frames()} == {copy.size}
+    assert {size_of(frame) for frame in copy.frames()} == {copy.size}
     assert [(piece.source, piece.segment.original) for piece in copy.pieces] == [("own", (0, 5))]

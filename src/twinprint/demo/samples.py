@@ -9,6 +9,7 @@ from PIL import Image
 from twinprint.evaluation.edits.footage import Footage, from_frames
 from twinprint.media import Pixels
 from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 
 FRAME_SIZE = 480, 270
 RATE = 15
@@ -40,7 +41,7 @@ def film(names: Sequence[str], seconds: float) -> Footage:
         pixels = ops.rescale(pixels, 1.25 * FRAME_SIZE[0] / pixels.shape[1])
         for step in np.linspace(0, 1, round(seconds * RATE)):
             zoom = 1 + 0.3 * step
-            slack = zoom * np.array(ops.size_of(pixels)) - FRAME_SIZE
+            slack = zoom * np.array(size_of(pixels)) - FRAME_SIZE
             left, top = slack * (0.1 + 0.6 * step, 0.6 - 0.2 * step)
             camera = ops.translation(-left, -top) @ ops.scaling(zoom, zoom)
             frames.append(ops.warp(pixels, camera, FRAME_SIZE))

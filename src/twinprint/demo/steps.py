@@ -16,6 +16,7 @@ from twinprint.evaluation.edits import overlays, stills
 from twinprint.evaluation.edits.footage import Footage, join
 from twinprint.media import Pixels
 from twinprint.media import operations as ops
+from twinprint.media.base import size_of
 from twinprint.media.clips import write_clip
 from twinprint.records import Match, Span
 
@@ -37,9 +38,9 @@ def register(stage: Stage) -> Chapter:
 def find_pictures(stage: Stage) -> Chapter:
     rng = np.random.default_rng(4)
     astronaut, cat, coffee = map(samples.photo, _PHOTOS)
-    sticker = overlays.stickers(ops.size_of(cat), rng, 0.08)
-    post = overlays.phone_screen(ops.size_of(coffee), rng, 1)
-    tilted = ops.translation(340, 250) @ ops.rotation(12, ops.size_of(cat), (451, 300))
+    sticker = overlays.stickers(size_of(cat), rng, 0.08)
+    post = overlays.phone_screen(size_of(coffee), rng, 1)
+    tilted = ops.translation(340, 250) @ ops.rotation(12, size_of(cat), (451, 300))
     collage = stills.pasted(
         astronaut, ops.rescale(samples.photo("gravel"), 1.6)[:580], (20, 20, 310, 310)
     )

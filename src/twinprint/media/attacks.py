@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from twinprint.media.base import Pixels
-from twinprint.media.operations import Colour, mirror, rescale, rotate, saturate, size_of
+from twinprint.media.base import Pixels, size_of
+from twinprint.media.operations import Colour, mirror, rescale, rotate, saturate
 from twinprint.media.resize import resize, turn_upright
 
 _FRAME_SHARE = 0.05

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,10 @@ Size = tuple[int, int]
 """Width, then height."""
 Progress = Callable[[float, float | None], None]
 """Told the work done so far and, where it is known, the total."""
+
+
+def size_of(pixels: NDArray[Any]) -> Size:
+    return pixels.shape[1], pixels.shape[0]
 
 
 def fit_area(size: Size, area: int) -> Size:

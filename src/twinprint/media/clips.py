@@ -9,8 +9,7 @@ from pathlib import Path
 import av
 from av.video.stream import VideoStream
 
-from twinprint.media.base import Pixels
-from twinprint.media.operations import size_of
+from twinprint.media.base import Pixels, size_of
 from twinprint.media.resize import resize
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from twinprint.media.base import Pixels, Size
+from twinprint.media.base import Pixels, Size, size_of
 from twinprint.media.resize import resize
 
 Matrix = NDArray[np.float64]
@@ -21,10 +21,6 @@ BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (255, 255, 255)
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 _LEVELS = np.arange(256) / 255
-
-
-def size_of(pixels: Pixels) -> Size:
-    return pixels.shape[1], pixels.shape[0]
 
 
 def scaled_size(size: Size, factor: float) -> Size:

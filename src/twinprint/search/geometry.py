@@ -6,15 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from twinprint.media.base import Size
+
 Transform = NDArray[np.floating[Any]]
 """A 3 × 3 matrix that acts on columns (x, y, 1)."""
 Points = NDArray[np.float32]
 """Shape (n, 2)."""
-Size = tuple[int, int]
-
-
-def size_of(pixels: NDArray[Any]) -> Size:
-    return pixels.shape[1], pixels.shape[0]
 
 
 def stretch(source: tuple[float, float], target: tuple[float, float]) -> Transform:

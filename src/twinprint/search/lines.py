@@ -89,7 +89,7 @@ class Lines:
         ]
         anchors = [(t, float(self.likeness[t].argmax()), 0.0) for t in {row, *telling}]
         # Where nothing moves, the line from the start of the still on both sides is the longest.
-        first = int(np.flatnonzero(np.r_[True, ~self.alike[:row]])[-1])
+        first, _ = around(self.alike, row)
         anchors.append((first, float((self._gain[first, 1:-1] > 0).argmax()), 0.3))
         if expected is not None:
             anchors.append((row, expected.at(row), 1.0))
@@ -154,6 +154,12 @@ class Lines:
         best = int(regret.argmin())
         speed = float(speeds[best])
         return replace(line, offset=float(starts[best]) - speed * line.start, speed=speed)
+
+
+def around(rows: Flags, row: int) -> tuple[int, int]:
+    """The start and stop of the unbroken stretch of marked rows on either side of `row`."""
+    gaps = np.flatnonzero(np.r_[True, ~rows, True]) - 1
+    return int(gaps[gaps < row][-1]) + 1, int(gaps[gaps > row][0])
 
 
 def _best_prefix(gains: Floats) -> tuple[Floats, NDArray[np.intp]]:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from twinprint.search.geometry import Size, Transform, size_of, stretch
+from twinprint.media.base import Size, size_of
+from twinprint.search.geometry import Transform, stretch
 
 _STEP = 2**0.5
 

@@ -8,8 +8,8 @@ from itertools import accumulate, islice
 from twinprint.errors import MediaError
 from twinprint.evaluation.edits.stills import Edited, in_place
 from twinprint.evaluation.geometry import Corners, intersection, project
-from twinprint.media.base import Pixels, Size, Video
-from twinprint.media.operations import scaled_size, size_of
+from twinprint.media.base import Pixels, Size, Video, size_of
+from twinprint.media.operations import scaled_size
 from twinprint.records import Segment
 
 LONGEST_SIDE = 640

@@ -16,8 +16,8 @@ from PIL import Image
 from twinprint.evaluation.edits import overlays
 from twinprint.evaluation.geometry import Corners, frame_corners, intersection, project
 from twinprint.media import operations as ops
-from twinprint.media.base import Pixels, Size
-from twinprint.media.operations import BLACK, WHITE, Colour, Matrix, size_of
+from twinprint.media.base import Pixels, Size, size_of
+from twinprint.media.operations import BLACK, WHITE, Colour, Matrix
 from twinprint.media.resize import resize
 
 

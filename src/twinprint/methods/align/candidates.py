@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from twinprint.features.keypoints import MIRROR, Keypoints
 from twinprint.features.outline import TURNS, turned_spectra
+from twinprint.media.base import Size, size_of
 from twinprint.methods.align.codebook import codebook
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import poses
 from twinprint.search import geometry
-from twinprint.search.geometry import Points, Size, Transform
-from twinprint.search.placement import Placement, rough_likeness
+from twinprint.search.geometry import Points, Transform
+from twinprint.search.placement import Placement
 from twinprint.search.pyramid import Pyramid
+from twinprint.search.settling import rough_likeness
 
 _OUTLINE_BITS = 36  # of 128; unrelated pictures differ in 64 ± 6
 _RATIO = 0.85  # on training photos, the log odds of a hit being true fall evenly to 0 at this ratio
@@ -57,7 +59,7 @@ def by_outline(
 ) -> Iterator[Candidate]:
     """Originals that look like all of `grey`, best first. `frame` puts it in the query."""
     hits = index.near_outlines(turned_spectra(grey), int(_OUTLINE_BITS * (1 - least)))
-    to_query = frame @ geometry.from_unit(geometry.size_of(grey))
+    to_query = frame @ geometry.from_unit(size_of(grey))
     for turn, bits, id_, key in zip(hits.row, hits.distance, hits.ids, hits.keys, strict=True):
         support = 1 - float(bits) / _OUTLINE_BITS
         yield Candidate(int(id_), int(key["picture"]), support, to_query @ TURNS[turn])

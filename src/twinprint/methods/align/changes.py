@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
+from twinprint.media.base import size_of
 from twinprint.methods.align.overlay import Overlay, smooth, tone_residual
 from twinprint.methods.align.thumbnail import View
 from twinprint.search import geometry
@@ -87,7 +88,7 @@ def _where_to_fit(overlay: Overlay) -> NDArray[np.bool_]:
     energy, query_energy = (energies[1] for energies in overlay.energies)
     textured = overlay.inside & (energy > 1)
     agreeing = textured & (overlay.products[1] > 0.85 * np.sqrt(energy * query_energy))
-    size = geometry.size_of(overlay.colour_mask)
+    size = size_of(overlay.colour_mask)
     if overlay.window.placement.whole or not 8 <= agreeing.sum() < 0.65 * textured.sum():
         return np.ones(size[::-1], bool)
     return cv2.resize(agreeing.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0

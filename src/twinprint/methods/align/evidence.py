@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.methods.align.overlay import Overlay, tone_residual
-from twinprint.search.placement import Fit
+from twinprint.search.settling import Fit
 
 _BANDS = "fine", "middle", "coarse"
 _TEXTURE = 0.6  # mean squared grey levels in a band; below this a cell holds only rounding

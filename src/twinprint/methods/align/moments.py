@@ -5,8 +5,9 @@ import numpy as np
 from twinprint.methods.align.reel import RATE, Reel
 from twinprint.methods.align.strips import WIDEST_REACH, Trail
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.placement import Placement, likeness, nudge, settle
+from twinprint.search.placement import Placement
 from twinprint.search.pyramid import Pyramid
+from twinprint.search.settling import likeness, nudge, settle
 
 Moment = tuple[int, Placement]
 """The number of a frame, and where it lies in the picture."""

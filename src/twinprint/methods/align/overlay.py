@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
+from twinprint.media.base import size_of
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.geometry import size_of
 from twinprint.search.placement import Placement, Window
 
 _SIGMAS = np.array([0.7, 1.4, 2.8, 5.6])

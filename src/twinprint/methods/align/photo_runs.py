@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from twinprint.methods.align.runs import Run
 from twinprint.methods.align.score import LIKELY, POSSIBLE
 from twinprint.methods.align.sightings import verify
 from twinprint.methods.align.strips import Trail
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.lines import Line
-from twinprint.search.placement import Placement, likeness, nudge
+from twinprint.search.lines import Line, around
+from twinprint.search.placement import Placement
+from twinprint.search.settling import likeness, nudge
 
 _MANY_CHANCES = 1.0  # log odds; every frame of a video is a chance to resemble a photo
 _FADED = 0.7  # of the likeness where the photo was seen
@@ -27,7 +26,7 @@ def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -
         return Run(Line(row, row + 1, 0, 0), placement, log_odds)
     trail = Trail(placement)
     alike = trail.query(frames).likeness(trail.original([photo]))[:, 0]
-    gaps = np.flatnonzero(np.r_[True, alike < min(alike[row], 0.9 * alike[row]), True]) - 1
+    start, stop = around(alike >= 0.9 * alike[row], row)
     least = _FADED * likeness(photo.grey, frames[row].grey, placement)
 
     def edge(last: int, step: int) -> int:
@@ -40,7 +39,7 @@ def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -
             last, moved = last + step, fit.placement
         return last
 
-    first, last = edge(int(gaps[gaps < row][-1]) + 1, -1), edge(int(gaps[gaps > row][0]) - 1, 1)
+    first, last = edge(start, -1), edge(stop - 1, 1)
     changes = seen.changes()
     placement = replace(placement, bounds=changes.bounds)
     return Run(Line(first, last + 1, 0, 0), placement, log_odds, log_odds > LIKELY, changes)

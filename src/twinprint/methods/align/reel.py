@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from twinprint.errors import FormatError, TooLittleDetail
 from twinprint.media import Pixels, Size, Video, fit_area
+from twinprint.media.base import size_of
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.geometry import size_of
 
 if TYPE_CHECKING:
     from av import VideoFrame  # PyAV is slow to import, and a search for stills never needs it

@@ -14,7 +14,7 @@ from twinprint.methods.align.score import LIKELY, POSSIBLE, REFUTED
 from twinprint.methods.align.sightings import Sighting, verify
 from twinprint.methods.align.strips import Trail, cells
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.lines import Flags, Line, Lines
+from twinprint.search.lines import Flags, Line, Lines, around
 from twinprint.search.placement import Placement
 
 _CALM = 0.03  # the most unrest in a cell of a still scene; coding noise stays under it
@@ -142,12 +142,12 @@ class Comparison:
         rivals = np.abs(np.arange(likeness.shape[1]) - columns[:, None]) > 3
         lead = on_line - np.where(rivals, likeness[rows], 0).max(1)
         # A copy ends with one of the videos or at a cut. Luck runs out in mid-scene.
-        around = [line.start - 2, line.stop + 1]
+        beyond = [line.start - 2, line.stop + 1]
         goes_on = sum(
             0 <= row < len(likeness)
             and self.holds(column := round(line.at(row)))
             and likeness[row, column - self._first] > 0.7 * np.median(on_line)
-            for row in around
+            for row in beyond
         )
         return {
             "length": float(np.log(len(line))),
@@ -186,8 +186,7 @@ class Comparison:
         same = self._lines.free | np.isin(np.arange(len(alike)), line.rows)
         same &= alike > alike[middle] - 0.05
         same[line.start : line.stop] = True
-        gaps = np.flatnonzero(np.r_[True, ~same, True]) - 1
-        start, stop = int(gaps[gaps < middle][-1]) + 1, int(gaps[gaps > middle][0])
+        start, stop = around(same, middle)
         low, high = still
         if expected and expected.speed > 0 and low - 2 <= expected.at(start) < high - RATE:
             offset = expected.at(start) - start

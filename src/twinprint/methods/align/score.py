@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+THRESHOLD = 0.9
 REFUTED, POSSIBLE, LIKELY = -8.0, -2.0, 1.5
 """The log odds of what is surely no copy, of what may be one, and of what needs no more search."""
 

@@ -21,8 +21,9 @@ from twinprint.methods.align.overlay import Overlay
 from twinprint.methods.align.reel import Reel
 from twinprint.methods.align.score import model
 from twinprint.methods.align.thumbnail import AREA, View
-from twinprint.search.placement import Fit, Placement, nudge, polish, settle
+from twinprint.search.placement import Placement
 from twinprint.search.pyramid import Pyramid
+from twinprint.search.settling import Fit, nudge, polish, settle
 
 SURE = 3.0
 """Log odds past which no other placement of the same original is tried."""

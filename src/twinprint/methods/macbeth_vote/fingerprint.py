@@ -14,8 +14,9 @@ from twinprint.errors import FormatError, TooLittleDetail
 from twinprint.features.blankness import is_blank
 from twinprint.features.macbeth import BINS, macbeth_histogram
 from twinprint.media import Media, Pixels, Size, Video, fit_area
+from twinprint.media.base import size_of
 from twinprint.media.clip_attacks import Mpeg4RoundTrip, Noise
-from twinprint.media.operations import rescale, size_of
+from twinprint.media.operations import rescale
 from twinprint.media.resize import resize
 
 Histograms = NDArray[np.uint16]

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from twinprint.features.edge_histogram import edge_histogram
 from twinprint.features.scalable_colour import GAINS, OFFSETS, scalable_colour
 from twinprint.media.attacks import Attack
-from twinprint.media.base import Pixels, Size
-from twinprint.media.operations import scaled_size, size_of
+from twinprint.media.base import Pixels, Size, size_of
+from twinprint.media.operations import scaled_size
 from twinprint.media.resize import resize
 
 LONGEST_SIDE = 512

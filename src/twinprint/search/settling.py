@@ -1,0 +1,150 @@
+"""Move a placement until the pixels fit, and say how well they do."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.search import geometry
+from twinprint.search.geometry import Points, Transform
+from twinprint.search.placement import Placement, Window
+from twinprint.search.pyramid import Pyramid
+
+_ROUGH_AREA = 80 * 80  # pixels; most wrong guesses are dropped at this size
+_FINE_AREA = 136 * 136
+_FEWEST_POINTS = 5
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A placement, and how well patches of the original follow it."""
+
+    placement: Placement
+    share: float
+    """Of the patches tried, those that were found where the placement puts them."""
+    error: float
+    """Their median distance from there, in pixels."""
+    step: float
+    """How far the last round moved the placement, in pixels."""
+
+
+def settle(original: Pyramid, query: Pyramid, guess: Placement) -> Fit | None:
+    """Improve a rough placement, or give it up.
+
+    Patches are tracked one by one and then vote, so a caption or sticker does not pull the
+    result aside, as it would a fit to all the pixels at once.
+    """
+    if not guess.plausible:
+        return None
+    fit = None
+    for round_ in range(4):
+        fit = nudge(original, query, guess)
+        if fit is None or fit.share < (0.12, 0.2, 0.25, 0.25)[round_]:
+            return None
+        guess = fit.placement
+        if fit.step < 0.7:
+            break
+    return fit if fit and fit.share >= 0.25 else None
+
+
+def nudge(original: Pyramid, query: Pyramid, guess: Placement) -> Fit | None:
+    """One round of `settle`."""
+    return _follow(original, query, Window(guess, _ROUGH_AREA), points=48, levels=1)
+
+
+def polish(original: Pyramid, query: Pyramid, fit: Fit) -> Fit:
+    """A last round on finer pixels, for a fit that has settled."""
+    fit = _follow(original, query, Window(fit.placement, _FINE_AREA), points=80, levels=0) or fit
+    # Patches slide along lines of text, so an exact fit of whole onto whole may be the truer.
+    if whole := fit.placement.whole:
+        exact, found = (likeness(original, query, p) for p in (whole, fit.placement))
+        if exact > found - 0.01:
+            return replace(fit, placement=whole)
+    return fit
+
+
+def likeness(original: Pyramid, query: Pyramid, placement: Placement) -> float:
+    """The correlation of the two textures."""
+    window = Window(placement, _ROUGH_AREA)
+    first, second = (
+        texture(grey)[window.mask > 0] - np.float32(128)
+        for grey in (window.original(original), window.query(query))
+    )
+    return float(first @ second / np.sqrt((first @ first + 1) * (second @ second + 1)))
+
+
+def rough_likeness(original: Pyramid, query: Pyramid, guess: Placement) -> float:
+    """The correlation of coarse detail, which a guess that is a little off leaves high."""
+    window = Window(guess, 0)
+
+    def detail(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+        pixels = grey.astype(np.float32)
+        band = (cv2.GaussianBlur(pixels, (5, 5), 1) - cv2.blur(pixels, (11, 11)))[window.mask > 0]
+        return np.tanh(band * (band.size / (1.5 * np.abs(band).sum() + band.size + 1)))
+
+    first, second = detail(window.original(original)), detail(window.query(query))
+    return float(first @ second / np.sqrt((first @ first) * (second @ second) + 1))
+
+
+def texture(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Mid-sized detail at even contrast, around 128: what is left the same by a change of tone."""
+    pixels = grey.astype(np.float32)
+    band = cv2.GaussianBlur(pixels, (5, 5), 0.9) - cv2.blur(pixels, (7, 7))
+    strength = cv2.blur(np.abs(band), (9, 9)) + 0.7
+    return (cv2.divide(band, strength, scale=30) + 128).clip(0, 255).astype(np.uint8)
+
+
+def _follow(
+    original: Pyramid, query: Pyramid, window: Window, *, points: int, levels: int
+) -> Fit | None:
+    first, second = texture(window.original(original)), texture(window.query(query))
+    starts = _textured_spots(first, window.mask, points)
+    if len(starts) < _FEWEST_POINTS:
+        return None
+    ends, tracked, difference = cv2.calcOpticalFlowPyrLK(
+        first, second, starts, starts.copy(), winSize=(12, 12), maxLevel=levels,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02),
+    )  # fmt: skip
+    alike = (tracked.ravel() > 0) & (difference.ravel() < 24)
+    if alike.sum() < _FEWEST_POINTS:
+        return None
+    back, errors = _best_transform(geometry.apply(window.to_query, ends[alike]), starts[alike])
+    if back is None or abs(np.linalg.det(back)) < 1e-9:
+        return None
+    placement = window.placement.moved(np.linalg.inv(window.to_original @ back))
+    close = errors < 1
+    if close.sum() < _FEWEST_POINTS or not placement.plausible:
+        return None
+    step = np.abs(geometry.apply(back @ window.to_query, starts) - starts).max()
+    return Fit(placement, float(close.sum() / len(starts)), float(np.median(errors)), float(step))
+
+
+def _textured_spots(detail: NDArray[np.uint8], mask: NDArray[np.uint8], count: int) -> Points:
+    """About `count` points, spread evenly over the parts of a `texture` that have any."""
+    busy = (cv2.blur(cv2.absdiff(detail, np.full_like(detail, 128)), (7, 7)) > 12) & (mask > 0)
+    step = max(3, min(round((np.count_nonzero(busy) / count) ** 0.5), min(mask.shape) // 3))
+    y, x = np.nonzero(busy[step // 2 :: step, step // 2 :: step])
+    return (np.stack([x, y], 1) * step + step // 2).astype(np.float32)
+
+
+def _best_transform(source: Points, target: Points) -> tuple[Transform | None, Points]:
+    """An affine transform, or a perspective one where that fits clearly better; and its errors."""
+
+    def errors(transform: Transform) -> Points:
+        return np.linalg.norm(geometry.apply(transform, source) - target, axis=1)
+
+    flat, _ = cv2.estimateAffine2D(
+        source, target, ransacReprojThreshold=0.8, maxIters=60, refineIters=2
+    )
+    if flat is None:
+        return None, source[:0]
+    best = np.vstack([flat, (0, 0, 1)])
+    missed = errors(best)
+    if (near := missed < 2.5).sum() >= 12 and np.minimum(missed, 1.5).mean() > 0.12:
+        tilted, _ = cv2.findHomography(source[near], target[near], cv2.RANSAC, 0.8, maxIters=20)
+        if tilted is not None:
+            rival = errors(tilted)
+            if np.minimum(rival, 1.5).mean() < 0.85 * np.minimum(missed, 1.5).mean():
+                return tilted.astype(np.float64), rival
+    return best, missed

@@ -12,8 +12,6 @@ from twinprint.server.state import Record, State
 Rights = Literal["read", "write", "admin"]
 
 LOGIN_SECONDS = 14 * 24 * 3600
-_TRUSTED_SECONDS = 1.0
-"""How long another server of the catalogue may take to notice that a token was revoked."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +39,13 @@ class Access:
     def __init__(self, state: State, operators_token: str | None) -> None:
         self._state = state
         self._operator = operators_token and _hashed(operators_token)
-        self._recent: dict[str, tuple[Caller, float]] = {}
 
     def by_token(self, token: str) -> Caller | None:
-        hashed = _hashed(token)
-        if caller := self._caller(hashed):
-            self._recent[hashed] = caller, time.monotonic() + _TRUSTED_SECONDS
-        return caller
+        return self._caller(_hashed(token))
 
-    def remembered(self, token: str) -> Caller | None:
-        """As `by_token`, without reading the state: None unless it did so a moment ago."""
-        caller, until = self._recent.get(_hashed(token), (None, 0.0))
-        return caller if time.monotonic() < until else None
+    def as_operator(self, token: str) -> Caller | None:
+        """As `by_token` for the server's own token, which takes no reading of the state."""
+        return OPERATOR if self._is_operators(_hashed(token)) else None
 
     def by_login(self, secret: str) -> Caller | None:
         """A login lasts no longer than the token that it was made with."""
@@ -83,15 +76,17 @@ class Access:
         if not self._state.get("tokens", id_):
             raise NotFound("There is no such token.")
         self._state.delete("tokens", id_)
-        self._recent.pop(id_, None)
 
     def sweep(self) -> None:
         for login in self._state.each("logins"):
             if login["until"] < time.time():
                 self._state.delete("logins", login["id"])
 
+    def _is_operators(self, hashed: str) -> bool:
+        return bool(self._operator and secrets.compare_digest(hashed, self._operator))
+
     def _caller(self, hashed: str) -> Caller | None:
-        if self._operator and secrets.compare_digest(hashed, self._operator):
+        if self._is_operators(hashed):
             return OPERATOR
         token = self._state.get("tokens", hashed)
         return Caller(hashed, token["rights"]) if token else None

@@ -26,7 +26,7 @@ def is_loopback(host: str | None) -> bool:
 async def identify(request: HTTPConnection, access: Access) -> Caller | None:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        return access.remembered(token) or await run_in_threadpool(access.by_token, token)
+        return access.as_operator(token) or await run_in_threadpool(access.by_token, token)
     secret = request.cookies.get(cookie_name(request))
     if not secret or _is_from_another_site(request):
         return None

@@ -19,6 +19,14 @@ catalogue = click.option(
     show_envvar=True,
     help="A folder, or a postgresql:// URL. Default: in your data folder.",
 )
+recipients = click.option(
+    "--recipient",
+    "recipients",
+    metavar="PATH",
+    multiple=True,
+    type=PATH,
+    help="Refuse sealed files that are not for this public key. May be given several times.",
+)
 method = click.option(
     "--method",
     metavar="NAME",

@@ -83,14 +83,7 @@ def seal(file: str, to: str, out: str, uniform: bool, jobs: int | None) -> None:
 @private.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
 @options.catalogue
-@click.option(
-    "--recipient",
-    "recipients",
-    metavar="PATH",
-    multiple=True,
-    type=options.PATH,
-    help="Refuse files that are not sealed for this public key. May be given several times.",
-)
+@options.recipients
 @click.option(
     "--method",
     type=click.Choice(_METHODS),

@@ -32,14 +32,7 @@ _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
     help="For new originals; may be given several times, and the first answers queries. "
     "Default: align, and any others that the catalogue uses.",
 )
-@click.option(
-    "--recipient",
-    "recipients",
-    metavar="PATH",
-    multiple=True,
-    type=options.PATH,
-    help="Refuse sealed files that are not for this public key. May be given several times.",
-)
+@options.recipients
 @click.option(
     "--max-upload",
     metavar="MB",

@@ -183,8 +183,7 @@ class Comparison:
         """A still run at normal speed, for as long as both videos hold the picture."""
         middle = (line.start + line.stop) // 2
         alike = self._lines.likeness[:, self._partners(line)[len(line) // 2]]
-        same = self._lines.free | np.isin(np.arange(len(alike)), line.rows)
-        same &= alike > alike[middle] - 0.05
+        same = self._lines.free & (alike > alike[middle] - 0.05)
         same[line.start : line.stop] = True
         start, stop = around(same, middle)
         low, high = still

@@ -190,17 +190,10 @@ class PictureSearch:
             if known and known.picture == guess.picture and known.placement.near(placement, 4):
                 continue
             self._tries[guess.id] += 1
-            found: Sighting | None
-            still = not isinstance(original, Reel)
-            if still and guess.anchors is None and twins.is_twin(view, self._query, placement):
-                found = Sighting(guess.picture, placement.whole or placement)
-            elif not guess.is_worth_trying(view.grey, self._query.grey, placement):
-                found = None
-            elif isinstance(original, Reel):
+            if isinstance(original, Reel):
                 found = self._in_reel(original, guess, placement)
             else:
-                found = verify(view, self._query, placement, guess.picture)
-                found = found and _or_as_a_tile(found, view, self._query)
+                found = self._in_still(view, guess, placement)
             if found and (known is None or found.log_odds > known.log_odds):
                 self.best[guess.id] = found
             if found is None or found.log_odds < 0:
@@ -208,8 +201,19 @@ class PictureSearch:
                 if not misses:
                     return
 
+    def _in_still(self, original: View, guess: Candidate, placement: Placement) -> Sighting | None:
+        query = self._query
+        if guess.anchors is None and twins.is_twin(original, query, placement):
+            return Sighting(guess.picture, placement.whole or placement)
+        if not guess.is_worth_trying(original.grey, query.grey, placement):
+            return None
+        found = verify(original, query, placement, guess.picture)
+        return found and _or_as_a_tile(found, original, query)
+
     def _in_reel(self, reel: Reel, guess: Candidate, placement: Placement) -> Sighting | None:
         query = self._query
+        if not guess.is_worth_trying(reel.view(guess.picture).grey, query.grey, placement):
+            return None
         moment = nearby_moment(reel, query, (guess.picture, placement), insist=guess.support > 2)
         if moment is None:
             return None

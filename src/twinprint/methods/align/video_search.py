@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twinprint.methods.align import candidates
 from twinprint.methods.align.candidates import Candidate
@@ -74,27 +75,32 @@ class Stretch:
         for id_, lead in leads:
             self._follow(id_, lead)
         index = self._whole.index
+        rows, twins = self._probe_points(seen)
         # Whole frames first: they are cheap to look up, and their placement is exact.
-        for row in self._rows_to_probe(seen):
+        for row in self._rows_to_probe(rows, twins):
             grey = self._frames[row].grey
             whole = candidates.by_outline(index, grey.pixels, np.eye(3))
             self._try(chain(whole, candidates.by_outline_within_bars(index, grey)), row)
-        for row in self._rows_to_probe(seen):
+        for row in self._rows_to_probe(rows, twins):
             effort = GLANCE if self._explained[row] > 0.9 else LOOK
             self._try(look(index, self._frames[row].grey, effort), row)
         for id_, comparisons in self._compared.items():
             moving = np.any([comparison.stirring for _, comparison in comparisons], axis=0)
-            rows = self._first + np.flatnonzero(moving & ~self._in_step[id_])
-            self._whole.stirring[id_] += rows.tolist()
+            astray = self._first + np.flatnonzero(moving & ~self._in_step[id_])
+            self._whole.stirring[id_] += astray.tolist()
         return self._leads
 
-    def _rows_to_probe(self, seen: int) -> Iterator[int]:
-        """Far apart at first, since one find explains its neighbours. Like frames only twice."""
+    def _probe_points(self, seen: int) -> tuple[NDArray[np.intp], Flags]:
+        """The rows that may be probed, and which pairs of them look the same."""
         count = len(self._frames)
         rows = np.arange(min(seen + 1, count - 1), count, _PROBE_EVERY)
         greys = (self._frames[row].grey.resized(_SKETCH) for row in rows)
         sketches = Strip.of(greys, np.ones(_SKETCH[::-1], np.uint8))
-        twins, probed = sketches.likeness(sketches) > 0.97, np.zeros(len(rows), bool)
+        return rows, sketches.likeness(sketches) > 0.97
+
+    def _rows_to_probe(self, rows: NDArray[np.intp], twins: Flags) -> Iterator[int]:
+        """Far apart at first, since one find explains its neighbours. Like frames only twice."""
+        probed = np.zeros(len(rows), bool)
         for turn in sorted(range(len(rows)), key=lambda n: f"{(n + 4) % 8:03b}"[::-1]):
             row = int(rows[turn])
             recheck = np.abs(rows[probed] - row).min(initial=10**6) >= _RECHECK_EVERY

@@ -34,7 +34,7 @@ def list_tokens(here: Here) -> Response:
 
 @router.delete("/v1/tokens/{id}", status_code=204)
 def revoke_token(here: Here, id: Id) -> Response:
-    """End a token within a second, and the logins that were made with it."""
+    """End a token, and the logins that were made with it."""
     here.services.access.revoke(id)
     return done()
 

@@ -92,24 +92,49 @@ _TIMES = """() => [...document.querySelectorAll(".stage :is(video, canvas)")]
   .map((each) => each.currentTime ?? Number(each.dataset.time))"""
 
 
-@pytest.mark.parametrize("playable", [True, False])
-def test_a_segment_plays_on_both_sides_in_step(site, visit, playable):
+def showing_segments(site, visit, playable):
+    """A page whose clock moves only when the test moves it."""
     site.register("film.mp4", clip(1), keep=playable)
     page = visit()
+    page.clock.install(time=0)
     hand_over(page, "recut.mp4", recut(None if playable else mpeg4()))
     expect(page.locator(".ribbons path")).to_have_count(2)
     expect(page.locator(".stage video" if playable else ".stage canvas")).to_have_count(2)
     expect(page.locator(".remark")).to_have_count(0 if playable else 2)
+    page.clock.pause_at(3600)
+    return page
+
+
+def run_until(page, condition):
+    wait_for(lambda: page.clock.run_for(50) or condition(), 60)
+
+
+def offers(page, label):
+    return page.get_by_role("button", name=label).is_visible()
+
+
+@pytest.mark.parametrize("playable", [True, False])
+def test_a_segment_plays_on_both_sides_in_step(site, visit, playable):
+    page = showing_segments(site, visit, playable)
     page.locator(".segment").last.click()
-    page.wait_for_function(f"() => ({_TIMES})()[0] > 2.3")
+    run_until(page, lambda: "0:02.5" in page.locator(".scale").first.inner_text())
+    assert offers(page, "Pause")
     page.keyboard.press("Space")
-    expect(page.get_by_role("button", name="Play")).to_be_visible()
+    page.clock.run_for(50)
+    assert offers(page, "Play")
+    run_until(page, lambda: page.evaluate(_TIMES) == pytest.approx([2.5, 0.5], abs=0.2))
 
-    def in_step():
-        query, original = page.evaluate(_TIMES)
-        return query > 2.2 and abs(query - 2 - original) < 0.2
 
-    wait_for(in_step, 10)
+def test_a_video_that_ends_before_the_clock_is_not_started_again(site, visit):
+    page = showing_segments(site, visit, playable=True)
+    page.locator(".segment").last.click()
+    run_until(page, lambda: "0:03.7" in page.locator(".scale").first.inner_text())
+    upload = page.locator(".stage video").first
+    upload.evaluate("(video) => { video.currentTime = video.duration }")
+    wait_for(lambda: upload.evaluate("(video) => video.ended"), 60)
+    page.clock.run_for(50)
+    assert upload.evaluate("(video) => video.ended")
+    run_until(page, lambda: offers(page, "Play"))
 
 
 def test_a_large_file_goes_as_a_job(site, visit):

@@ -49,9 +49,10 @@ async function player(media, start, alt) {
     if (playing) {
       const pace = Math.abs(drift) < 2 * EXACT ? rate : rate + Math.max(-rate / 2, Math.min(rate / 2, 3 * drift));
       video.playbackRate = Math.max(0.1, Math.min(16, pace));
-      if (video.paused) video.play().catch(() => {});
+      // A video that reaches its end before the clock waits there: to play it would start it again.
+      if (video.paused && !video.ended) video.play().catch(() => {});
     } else video.pause();
-    return rate < 0 || (!video.seeking && video.readyState >= video.HAVE_CURRENT_DATA);
+    return rate < 0 || video.ended || (!video.seeking && video.readyState >= video.HAVE_CURRENT_DATA);
   }
   return { element: wrap(video), size: media.size ?? [video.videoWidth, video.videoHeight], follow };
 }

@@ -1,11 +1,15 @@
 // A shortcut presses the button that names it in `data-keys`, so it can do only what a click can.
 
 export function listenForShortcuts() {
+  // Space presses a button that was tabbed to, but not one that was clicked. Any key makes the
+  // focus visible, so the two are told apart when the focus arrives.
+  let tabbedTo;
+  addEventListener("focusin", ({ target }) => (tabbedTo = target.matches("button:focus-visible") && target));
   addEventListener("keydown", (event) => {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     if (target.matches("input:not([type=range]), select")) return;
-    if (key === " " && target.matches("button:focus-visible, summary")) return;
+    if (key === " " && (target === tabbedTo || target.matches("summary"))) return;
     const name = key === " " ? "space" : key.toLowerCase();
     const buttons = [...document.querySelectorAll("[data-keys]:enabled")];
     const button = buttons.find((each) => each.dataset.keys.split(" ").includes(name));

@@ -10,10 +10,11 @@ import numpy as np
 
 from tests.media.examples import scene
 from twinprint.media import open_media
+from twinprint.media.clips import h264
 
 SIZE = 192, 144
 _OPTIONS = {
-    "libx264": {"preset": "superfast", "crf": "18"},
+    "libx264": h264(18, "superfast").options,
     "libx265": {"preset": "ultrafast", "x265-params": "log-level=none:crf=18:pools=none"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "20", "b": "0"},
     "libsvtav1": {"preset": "12", "crf": "20", "svtav1-params": "lp=1"},
@@ -59,10 +60,9 @@ def film(
     with av.open(file, "w", format=format, container_options=muxer) as container:
         others = before(container) if before else []
         stream = container.add_stream(codec, rate, _OPTIONS.get(codec, {}) | (options or {}))
-        stream.height, stream.width = frame(times[0]).shape[:2]
-        stream.pix_fmt = layout
-        stream.codec_context.time_base = unit
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = frame(times[0]).shape[:2]
+        encoder.pix_fmt, encoder.time_base, encoder.thread_count = layout, unit, 1
         if prepare:
             prepare(stream)
         container.mux(others)
@@ -70,7 +70,7 @@ def film(
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame(time)), "rgb24")
             picture = picture.reformat(format=layout, threads=1)
             picture.pts, picture.time_base = round((time + offset) / unit), unit
-            picture.colorspace = stream.codec_context.colorspace
+            picture.colorspace = encoder.colorspace
             container.mux(stream.encode(picture))
         container.mux(stream.encode(None))
     return file.getvalue()

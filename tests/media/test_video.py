@@ -32,7 +32,7 @@ def assert_shows(data, times, tolerance=6):
 @cache
 def with_b_frames(format="mp4"):
     muxer = {"movflags": "frag_keyframe+empty_moov"} if format == "ismv" else None
-    options = {"g": "30", "x264-params": "b-adapt=0:bframes=3:scenecut=0"}
+    options = {"g": "30", "x264-params": "b-adapt=0:bframes=3:scenecut=0:cpu-independent=1"}
     return film(steady(4, 30), rate=30, format=format, options=options, muxer=muxer)
 
 

@@ -43,12 +43,12 @@ def encode_clip(frames: Iterable[Pixels], rate: float, codec: Codec | None = Non
             codec.encoder, Fraction(rate).limit_denominator(1001), dict(codec.options)
         )
         assert isinstance(stream, VideoStream)
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.thread_count = "yuv420p", 1
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.width, stream.height = (max(2, side // 2 * 2) for side in size_of(pixels))
-            frame = av.VideoFrame.from_ndarray(resize(pixels, (stream.width, stream.height)))
+                encoder.width, encoder.height = (max(2, side // 2 * 2) for side in size_of(pixels))
+            frame = av.VideoFrame.from_ndarray(resize(pixels, (encoder.width, encoder.height)))
             frame = frame.reformat(format="yuv420p", threads=1)
             frame.pts = number
             container.mux(stream.encode(frame))

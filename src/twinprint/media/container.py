@@ -14,6 +14,8 @@ from twinprint.media.limits import MAX_FRAME_PIXELS, check_pixels
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,rm,nut,ivf,h264,hevc,wtv"
 _OPTIONS = {"format_whitelist": f"{_DEMUXERS},yuv4mpegpipe", "protocol_whitelist": "none"}
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"}
+# Cameras write tags in any encoding. PyAV 18, the last for Python 3.11, must be told to bear that.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 # These store no time of display, only the order of decoding.
 _UNTIMED = {"avi", "h264", "hevc"}
 _INDEXED = {"mov", "matroska"}
@@ -41,8 +43,8 @@ class Container:
             # An MP4's index tells enough, so probing it need decode no frame.
             options=DECODER_OPTIONS | ({"skip_frame": "all"} if is_mp4 else {}),
             container_options=_OPTIONS,
-            metadata_errors="replace",
             io_open=_refuse_to_open,
+            **_ANY_TAGS,
         )
         try:
             self.stream = _main_stream(self.input)
@@ -173,14 +175,15 @@ def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
         raise MediaError("The video is in a codec that is not read.")
 
     def rank(stream: av.VideoStream) -> tuple[bool, bool, bool, int]:
+        decoder = stream.codec_context
         return (
             stream.frames != 1,
-            stream.codec_context.name not in {"mjpeg", "png", "bmp"},
+            decoder.name not in {"mjpeg", "png", "bmp"},
             bool(stream.disposition & Disposition.default),
-            stream.width * stream.height,
+            decoder.width * decoder.height,
         )
 
     stream = max(streams, key=rank)
-    if stream.width and stream.height:
-        check_pixels((stream.width, stream.height), MAX_FRAME_PIXELS)
+    if all(size := (stream.codec_context.width, stream.codec_context.height)):
+        check_pixels(size, MAX_FRAME_PIXELS)
     return stream

@@ -60,9 +60,8 @@ def test_a_second_run_reads_only_what_changed(find, lib, pair):
     assert steps(find, "Reading")[0] == 0
     pair[1].rename(lib / "renamed.jpg")
     assert steps(find, "Comparing")[0] == 0
-    before = pair[0].stat()
-    pair[0].write_bytes(samples.jpeg(2)[: before.st_size].ljust(before.st_size, b"\0"))
-    os.utime(pair[0], ns=(before.st_atime_ns, before.st_mtime_ns))
+    size = pair[0].stat().st_size
+    samples.rewrite(pair[0], samples.jpeg(2)[:size].ljust(size, b"\0"))
     read, found = steps(find, "Reading")
     assert (read, found.groups, found.skipped) == (1, (), 1)
 

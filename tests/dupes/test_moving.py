@@ -25,6 +25,8 @@ def before(lib):
     put(lib / "old/IMG_1.MOV", video(pan(1)))
     for sidecar in "IMG_1.XMP", "IMG_1.jpg.supplemental-metadata.json", "._IMG_1.jpg", "IMG_10.xmp":
         put(lib / "old" / sidecar, sidecar)
+    put(lib / "best.xmp", "IMG_1.XMP")
+    put(lib / "best.json", "best.jpg.supplemental-metadata.json")
     return contents(lib)
 
 
@@ -46,7 +48,7 @@ def test_a_copy_goes_with_its_companions_and_comes_back(find, lib, aside, before
     modified = (lib / "old/IMG_1.jpg").stat().st_mtime_ns
     moved = move_copies(find(), aside)
     assert (moved.files, moved.problems) == (5, [])
-    assert set(contents(lib)) == {"best.jpg", "best.mov", "old/IMG_10.xmp"}
+    assert set(contents(lib)) == {"best.jpg", "best.mov", "best.xmp", "best.json", "old/IMG_10.xmp"}
     assert undo_moves(aside).files == 5
     assert (contents(lib), list(aside.iterdir())) == (before, [])
     assert (lib / "old/IMG_1.jpg").stat().st_mtime_ns == modified
@@ -105,7 +107,7 @@ def test_neither_a_move_nor_its_undo_overwrites(find, lib, aside, before):
 def test_what_a_staying_namesake_shares_stays(find, lib, aside, before):
     put(lib / "old/IMG_1.png", samples.picture(2))
     move_copies(find(), aside)
-    assert {"old/IMG_1.XMP", "old/IMG_1.MOV"} <= set(contents(lib))
+    assert "old/IMG_1.XMP" in contents(lib)
     assert "old/IMG_1.jpg" not in contents(lib)
 
 
@@ -124,8 +126,7 @@ def test_a_live_photo_stays_if_its_video_is_the_best_or_only_copy(find, lib, asi
     kept, found = contents(lib), find()
     move_copies(found, aside)
     assert contents(lib) == kept
-    if other == "none":
-        assert [group.saving for group in found.groups] == [0]
+    assert found.saving == 0
 
 
 def test_a_second_undo_says_that_nothing_is_left(tmp_path):

@@ -1,6 +1,7 @@
 """The files that belong with a picture or video: its sidecars, and a Live Photo's other half."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,7 +10,12 @@ from pathlib import Path
 from twinprint.dupes.records import File
 from twinprint.media.walk import MEDIA_EXTENSIONS
 
-_SIDECARS = {".xmp", ".aae", ".json", ".pp3", ".dop", ".on1", ".thm", ".lrv", ".srt", ".vtt"}
+_EDITS = {".xmp", ".aae", ".acr", ".pp3", ".arp", ".dop", ".on1"}
+_NOTES = {".json", ".yml", ".xml", ".txt", ".nfo", ".wav", ".tfw", ".jgw", ".pgw"}
+_SUBTITLES = {".srt", ".vtt", ".ass", ".ssa", ".sub", ".idx"}
+_PREVIEWS = {".thm", ".lrv"}
+_SIDECARS = _EDITS | _NOTES | _SUBTITLES | _PREVIEWS
+_LANGUAGE = re.compile(r"\.[a-z]{2,3}(?:-\w+)?\.(?:srt|vtt|ass|ssa)$")
 _LIVE_STILLS = {".heic", ".heif", ".jpg", ".jpeg"}
 _LIVE_VIDEOS = {".mov", ".mp4"}
 _LIVE_SECONDS = 6.5
@@ -23,25 +29,22 @@ class Companions:
         self._files = {file.path: file for file in files}
         self._folders: dict[Path, dict[str, list[Path]]] = {}
 
+    def stills_of(self, file: File) -> list[Path]:
+        """Those of which this is the moving half, whether or not they were read."""
+        path = Path(file.path)
+        if path.suffix.lower() not in _LIVE_VIDEOS or not self._is_brief(path):
+            return []
+        return [other for other in self.namesakes(path) if other.suffix.lower() in _LIVE_STILLS]
+
     def still_of(self, file: File) -> File | None:
-        """The still of which this is the moving half."""
-        if file.profile.kind != "video":
-            return None
-        stills = (self._files.get(str(path)) for path in self.namesakes(Path(file.path)))
-        return next((s for s in stills if s and self.live_video_of(s) == Path(file.path)), None)
+        return next(filter(None, (self._files.get(str(p)) for p in self.stills_of(file))), None)
 
     def live_video_of(self, file: File) -> Path | None:
         path = Path(file.path)
         if path.suffix.lower() not in _LIVE_STILLS:
             return None
-        for other in self.namesakes(path):
-            known, suffix = self._files.get(str(other)), other.suffix.lower()
-            brief = (
-                0 < (known.profile.duration or 0) <= _LIVE_SECONDS if known else suffix == ".mov"
-            )
-            if suffix in _LIVE_VIDEOS and brief:
-                return other
-        return None
+        videos = (other for other in self.namesakes(path) if other.suffix.lower() in _LIVE_VIDEOS)
+        return next(filter(self._is_brief, videos), None)
 
     def namesakes(self, path: Path) -> list[Path]:
         """The other pictures and videos whose names differ only in the extension."""
@@ -63,12 +66,37 @@ class Companions:
         ]
 
     def shared_sidecars(self, path: Path) -> list[Path]:
-        """Those that belong to its namesakes too: IMG.xmp."""
+        """Those that belong to its namesakes too: IMG.xmp and IMG.en.srt."""
         return [
             other
             for other in self._beside(path)
-            if other.stem.lower() == path.stem.lower() and other.suffix.lower() in _SIDECARS
+            if other.suffix.lower() in _SIDECARS
+            and path.stem.lower() in (other.stem.lower(), _LANGUAGE.sub("", other.name.lower()))
         ]
+
+    def valued_sidecars(self, path: Path) -> list[Path]:
+        """Those that can hold a person's work, as a preview or a system's attributes cannot."""
+        return [
+            other
+            for other in self.own_sidecars(path) + self.shared_sidecars(path)
+            if other.suffix.lower() not in _PREVIEWS and not other.name.startswith("._")
+        ]
+
+    def unmatched_sidecar(self, path: Path, best: Path) -> Path | None:
+        """A sidecar of `path` that says what none of `best` does, but for the file's name."""
+        for sidecar in self.valued_sidecars(path):
+            with suppress(OSError):
+                ours = sidecar.read_bytes()
+                renamed = ours.replace(os.fsencode(path.name), os.fsencode(best.name))
+                if any(each.read_bytes() in (ours, renamed) for each in self.valued_sidecars(best)):
+                    continue
+            return sidecar
+        return None
+
+    def _is_brief(self, video: Path) -> bool:
+        if known := self._files.get(str(video)):
+            return 0 < (known.profile.duration or 0) <= _LIVE_SECONDS
+        return video.suffix.lower() == ".mov"
 
     def _beside(self, path: Path) -> list[Path]:
         if path.parent not in self._folders:

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from twinprint.dupes.damage import Scans
 from twinprint.dupes.records import File, Verdict
-from twinprint.dupes.stills import compare_stills
+from twinprint.dupes.stills import compare_stills, have_equal_pixels
 from twinprint.errors import MediaError
 from twinprint.media import Still, Video, open_media
 from twinprint.workers import report
@@ -23,9 +24,9 @@ def compare(first: File, second: File, turns: tuple[int, ...]) -> Verdict:
             verdicts.append(_compare_pictures(first, a, second, b, turn))
             if verdicts[-1].difference is None:
                 break
-    verdict = verdicts[0] if verdicts[-1].difference else verdicts[-1]
-    if verdict.difference is None:
-        verdict = _compare_the_rest(first, second, verdict)
+        verdict = verdicts[0] if verdicts[-1].difference else verdicts[-1]
+        if verdict.difference is None:
+            verdict = _compare_the_rest(first, second, _with_damage(first, a, second, b, verdict))
     # Verdicts are cached by digest, so one on other content would last.
     if not (first.is_unchanged() and second.is_unchanged()):
         raise MediaError("The file changed while it was being compared; run again.")
@@ -42,6 +43,20 @@ def _compare_pictures(
 
         return compare_videos(a, b, turn, (first.profile.rate, second.profile.rate))
     return Verdict("content")
+
+
+def _with_damage(
+    first: File, a: Still | Video, second: File, b: Still | Video, verdict: Verdict
+) -> Verdict:
+    """Damage that is too slight to make two pictures differ must still not be what is kept."""
+    if not (isinstance(a, Still) and isinstance(b, Still)):
+        return replace(verdict, damaged=(a.partial, b.partial))
+    x, y = (Scans.of(f.path) if f.profile.format == "JPEG" else None for f in (first, second))
+    damaged = bool(x and x.is_damaged(y)), bool(y and y.is_damaged(x))
+    # A failing disk changes bytes in place. Saving again changes the length, and tagging no pixel.
+    one_length = len(x.data) == len(y.data) if x and y else first.bytes == second.bytes
+    doubtful = one_length and not (any(damaged) or verdict.turned or have_equal_pixels(a, b))
+    return replace(verdict, damaged=damaged, doubtful=doubtful)
 
 
 def _compare_the_rest(first: File, second: File, verdict: Verdict) -> Verdict:

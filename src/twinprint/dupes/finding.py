@@ -12,6 +12,7 @@ from twinprint.catalogue.sources import absolute, is_path
 from twinprint.catalogue.urls import is_url
 from twinprint.dupes.cache import Cache, key_of
 from twinprint.dupes.companions import Companions
+from twinprint.dupes.keeping import with_live_photos_whole
 from twinprint.dupes.ranking import describe, precedence
 from twinprint.dupes.records import Duplicates, File, Group, Problem, Progress, Verdict
 from twinprint.dupes.related import find_relatives
@@ -101,7 +102,7 @@ def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
         if wanted and digest not in linked:
             others.sort(key=lambda each: (each[1] is not None, -each[0].bytes, each[0].path))
             groups.append(describe(best, others, companions))
-    return groups
+    return with_live_photos_whole(groups, companions)
 
 
 def _links(

@@ -35,10 +35,10 @@ class _Parcel:
 
 
 def move_copies(duplicates: Duplicates, folder: str | os.PathLike[str]) -> Moved:
-    """Move every spare copy below `folder`, with its sidecars and its Live Photo video."""
+    """Move every spare copy below `folder`, with its sidecars. A Live Photo moves whole."""
     folder = Path(absolute(folder))
     moved = Moved(None)
-    parcels = list(_parcels(duplicates, moved.problems))
+    parcels = list(_parcels(duplicates))
     if not parcels:
         return moved
     folder.mkdir(parents=True, exist_ok=True)
@@ -112,13 +112,9 @@ def _try_to_move(source: Path, target: Path, moved: Moved) -> bool:
     return True
 
 
-def _parcels(duplicates: Duplicates, problems: list[Problem]) -> Iterator[_Parcel]:
+def _parcels(duplicates: Duplicates) -> Iterator[_Parcel]:
     companions = Companions(duplicates.files)
     spare = {Path(f.path): (f, group.best) for group in duplicates.groups for f in group.spare}
-    needed = {Path(file.path) for file in duplicates.files if file.reference}
-    needed |= {Path(group.best.path) for group in duplicates.groups if group.spare}
-    needed |= {path.resolve() for path in needed}
-    lesser = {Path(m.file.path) for group in duplicates.groups for m in group.members[1:]} - needed
     seen: set[Path] = set()
     for path in spare:
         if path in seen:
@@ -126,19 +122,10 @@ def _parcels(duplicates: Duplicates, problems: list[Problem]) -> Iterator[_Parce
         family = [path, *companions.namesakes(path)]
         going = [each for each in family if each in spare and each not in seen]
         seen.update(going)
-        copies = [spare[each] for each in going]
-        videos = {video for file, _ in copies if (video := companions.live_video_of(file))}
-        if set(family) == {*going, *videos}:
-            if videos - lesser:
-                message = "Not moved, because its Live Photo video is the best or only copy."
-                problems.append(Problem(spare[path][0].name, message, fatal=False))
-                continue
-            going += sorted(videos.difference(going))
-            shared = companions.shared_sidecars(path)
-        else:
-            shared = []  # A namesake stays, and keeps what they share.
-        own = [sidecar for each in going for sidecar in companions.own_sidecars(each)]
-        yield _Parcel(copies, list(dict.fromkeys(going + own + shared)))
+        sidecars = [sidecar for each in going for sidecar in companions.own_sidecars(each)]
+        if going == family:  # A namesake that stays keeps what they share.
+            sidecars += companions.shared_sidecars(path)
+        yield _Parcel([spare[each] for each in going], list(dict.fromkeys(going + sidecars)))
 
 
 def _plans(parcels: list[_Parcel], folder: Path) -> Iterator[list[Move]]:

@@ -23,8 +23,8 @@ _TURNED = np.array([turn_upright(_PIXELS, turn).ravel() for turn in TURNS], np.i
 class Neighbours:
     """Each file is a point that does not move when the picture is turned or mirrored."""
 
-    def __init__(self, files: Sequence[File], sketch: Callable[[File], bytes | None]) -> None:
-        found = {file: data for file in files if not file.profile.blank and (data := sketch(file))}
+    def __init__(self, files: Sequence[File], sketch: Callable[[File], bytes]) -> None:
+        found = {file: sketch(file) for file in files if not file.profile.blank}
         self._rows = {file.digest: row for row, file in enumerate(found)}
         self._sketches = np.frombuffer(b"".join(found.values()), "u1").reshape(-1, SKETCH_SIDE**2)
         self._points = np.array([self._point(file) for file in found])

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from typing import Any
+from math import prod
+from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from twinprint.catalogue.sources import digest_of, warnings_of
+from twinprint.dupes import extras
 from twinprint.dupes.records import SKETCH_SIDE, Profile
 from twinprint.errors import MediaError
 from twinprint.features.blankness import is_blank
@@ -43,7 +45,7 @@ def read_profile(path: str, known: frozenset[str]) -> tuple[str, tuple[Profile, 
                 image = read_header(file, form)
                 if facts.get("duration"):
                     facts["rate"] = getattr(image, "n_frames", 1) / facts["duration"]
-                facts |= _picture_facts(image)
+                facts |= _picture_facts(image, file)
     profile = Profile(
         kind=media.kind,
         size=media.size,
@@ -55,26 +57,31 @@ def read_profile(path: str, known: frozenset[str]) -> tuple[str, tuple[Profile, 
 
 
 def _look(still: Still) -> tuple[Pixels, dict[str, Any]]:
-    sketches, blank, transparent = [], True, False
+    sketches, area, blank, transparent = [], 0, True, False
     for page in still.pages():
         alive()
+        area += prod(page.size)
         glance = _glance(page)
         sketches.append(resize(glance, _SKETCH_SIZE))
         blank = blank and _is_empty(glance)
         transparent = transparent or page.other_ground() is not None
-    return sketches[0], {"pages": len(sketches), "blank": blank, "transparent": transparent}
+    facts = {"pages": len(sketches), "area": area, "blank": blank, "transparent": transparent}
+    return sketches[0], facts
 
 
 def _watch(video: Video) -> tuple[Pixels, dict[str, Any]]:
     total, count, blank, last = np.zeros(_SKETCH_SIZE), 0, True, None
+    transparent = False
     for _, frame in video.frames(_SKETCH_RATE, rough=True):
         if frame is not last:
             last, sketch = frame, frame.grey(_SKETCH_SIZE)
             blank = blank and _is_empty(_glance(frame))
+            transparent = transparent or frame.other_ground() is not None
         total += sketch
         count += 1
     mean = np.rint(total / max(1, count)).astype(np.uint8)
-    return mean, {"duration": round(video.duration or 0, 3), "blank": blank}
+    duration = round(video.duration or 0, 3)
+    return mean, {"duration": duration, "blank": blank, "transparent": transparent}
 
 
 def _glance(picture: Picture) -> Pixels:
@@ -88,23 +95,26 @@ def _is_empty(grey: Pixels) -> bool:
     return int(max(steps)) < 16 and is_blank(np.dstack([grey] * 3))
 
 
-def _picture_facts(image: Any) -> dict[str, Any]:
+def _picture_facts(image: Any, file: IO[bytes]) -> dict[str, Any]:
     layout = f"{image.mode} {image.tile[0].args if image.tile else ''}"
     deep = ";16" in layout or image.mode in ("I", "F") or image.info.get("bit_depth", 8) > 8
-    exif = image.getexif() if image.format == "TIFF" else Image.Exif()
-    if data := image.info.get("exif"):
-        exif.load(data)
-    shot: Mapping[int, Any] = exif.get_ifd(ExifTags.IFD.Exif)
+    exif = Image.Exif()
+    shot: Mapping[int, Any] = {}
+    with suppress(MediaError), decoding():
+        if image.format == "TIFF":
+            exif = image.getexif()
+        elif data := image.info.get("exif"):
+            exif.load(data)
+        shot = exif.get_ifd(ExifTags.IFD.Exif)
     taken, fraction = (
         str(shot.get(tag, "")).strip("\0 ")[:19]
         for tag in (_TAG.DateTimeOriginal, _TAG.SubsecTimeOriginal)
     )
     known = bool(taken.strip("0: "))
-    described = any(str(exif.get(t, "")).strip("\0 ") for t in (_TAG.ImageDescription, _TAG.Artist))
     return {
         "deep": deep,
         "taken": f"{taken}.{fraction}".rstrip(".") if known else None,
-        "tags": known + (_TAG.Model in exif) + (_TAG.GPSInfo in exif) + described,
+        "extras": (*["date"] * known, *sorted(extras.of_picture(image, exif, file))),
     }
 
 
@@ -113,12 +123,11 @@ def _video_facts(path: str) -> dict[str, Any]:
     from twinprint.media.container import Container
 
     with files.open_path(path) as file, closing(Container(file)) as container:
-        decoder, names = container.stream.codec_context, " ".join(container.input.metadata).lower()
+        decoder = container.stream.codec_context
         return {
             "format": decoder.codec.canonical_name.upper(),
             "rate": float(container.stream.average_rate or 1 / container.frame_length),
             "sounds": len(audible_tracks(path)),
-            "subtitles": len(container.input.streams.subtitles),
             "deep": decoder.format is not None and decoder.format.components[0].bits > 8,
-            "tags": sum(word in names for word in ("creation", "model", "location", "title")),
+            "extras": tuple(sorted(extras.of_video(container.input))),
         }

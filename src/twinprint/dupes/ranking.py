@@ -5,9 +5,13 @@ from math import prod
 from pathlib import Path
 
 from twinprint.dupes.companions import Companions
+from twinprint.dupes.keeping import why_keep
 from twinprint.dupes.records import File, Group, Member, Profile, Verdict
 
 _COPY_NAME = re.compile(r"(?i)\bcopy\b|_copy|\(\d+\)$")
+_TRASH = re.compile(
+    r"(?i)[/\\](?:\.?trash(?:es|-\d+)?|\$recycle\.bin|[#@]recycle)[/\\]|[/\\]\.trashed-\d+-"
+)
 _LOSSLESS = {"PNG", "TIFF", "BMP", "PSD", "Netpbm"}
 _SHORTFALLS = {
     "detail": "less detail",
@@ -33,8 +37,10 @@ def precedence(file: File, companions: Companions) -> tuple[object, ...]:
     still = companions.still_of(file) or file
     return (
         not file.reference,
+        _is_discarded(file),
         Path(file.path).is_symlink(),
         not (still is not file or companions.live_video_of(file)),
+        not companions.valued_sidecars(Path(still.path)),
         bool(_COPY_NAME.search(Path(still.path).stem)),
         still.modified_ns,
         len(still.path),
@@ -45,24 +51,30 @@ def precedence(file: File, companions: Companions) -> tuple[object, ...]:
 
 def promise(file: File) -> tuple[object, ...]:
     """The highest is the likeliest to be the best, before any has been looked at closely."""
-    return _essentials(file), prod(file.profile.size), file.profile.tags, file.bytes
+    return _essentials(file), prod(file.profile.size), len(file.profile.extras), file.bytes
 
 
 def lead(first: File, second: File, verdict: Verdict) -> int:
     """1 if `first` is the better copy, -1 if `second` is, and 0 if nothing tells them apart."""
-    ours = _essentials(first), verdict.lead, _extras(first.profile)
-    theirs = _essentials(second), 0, _extras(second.profile)
+    ours = _essentials(first, verdict.damaged[0]), verdict.lead, _extras(first.profile)
+    theirs = _essentials(second, verdict.damaged[1]), 0, _extras(second.profile)
     return (ours > theirs) - (ours < theirs)
 
 
-def _essentials(file: File) -> tuple[int, ...]:
+def _essentials(file: File, damaged: bool = False) -> tuple[int, ...]:
     """What counts for more than the picture's quality."""
-    return file.reference, not file.profile.partial, file.profile.is_raw, file.profile.sounds
+    whole = not (damaged or file.profile.partial)
+    return file.reference, not _is_discarded(file), whole, file.profile.is_raw, file.profile.sounds
+
+
+def _is_discarded(file: File) -> bool:
+    """Whether it goes when a trash folder is next emptied."""
+    return bool(_TRASH.search(file.path))
 
 
 def _extras(profile: Profile) -> tuple[int, ...]:
     lossless = profile.format in _LOSSLESS
-    return profile.transparent, profile.subtitles, profile.tags, profile.deep, lossless
+    return profile.transparent, len(profile.extras), profile.deep, lossless
 
 
 def describe(
@@ -78,9 +90,13 @@ def describe(
             contrasts = _contrasts(best, file, verdict)
             merits += [merit for merit, _ in contrasts]
             words = [shortfall for _, shortfall in contrasts] or ["the same picture"]
-            reason = ", ".join(words + ["turned or mirrored"] * verdict.turned)
+            reason = ", ".join([*dict.fromkeys(words)] + ["turned or mirrored"] * verdict.turned)
             lacks = [merit for merit, _ in _contrasts(file, best, verdict.swapped())]
-        members.append(Member(file, reason, _why_keep(file, best, lacks, companions)))
+        if _is_discarded(file) and not _is_discarded(best):
+            merits.append("not in the trash")
+        if companions.unmatched_sidecar(Path(best.path), Path(file.path)):
+            merits.append("sidecars")
+        members.append(Member(file, reason, why_keep(file, best, verdict, lacks, companions)))
     reason = ", ".join(dict.fromkeys(merits)) or "first by name and age"
     return Group((Member(best, reason, "the best copy"), *members))
 
@@ -88,38 +104,23 @@ def describe(
 def _contrasts(first: File, second: File, verdict: Verdict) -> list[tuple[str, str]]:
     """Each way in which `first` is better, in words for the one and for the other."""
     a, b = first.profile, second.profile
+    harmed = a.partial or verdict.damaged[0], b.partial or verdict.damaged[1]
     contrasts = [
         (merit, shortfall)
         for holds, merit, shortfall in (
-            (b.partial > a.partial, "undamaged", "damaged"),
+            (harmed[1] > harmed[0], "undamaged", "damaged"),
             (a.is_raw > b.is_raw, "RAW", "not RAW"),
             (a.sounds > b.sounds, "sound", "fewer sound tracks" if b.sounds else "no sound"),
             (a.transparent > b.transparent, "transparency", "no transparency"),
-            (a.subtitles > b.subtitles, "subtitles", "fewer subtitles"),
-            (a.tags > b.tags, "most metadata", "less metadata"),
-            (a.deep > b.deep and verdict.lead >= 0, "most bit depth", "less bit depth"),
+            (a.deep > b.deep, "most bit depth", "less bit depth"),
+            (a.pages > 1 and a.area > b.area, "largest pages", "smaller pages"),
         )
         if holds
     ]
+    only_ours = {extra.partition(":")[0] for extra in set(a.extras) - set(b.extras)}
+    contrasts += [(name, "less metadata") for name in sorted(only_ours)]
     if a.rate > 1.4 * b.rate and verdict.lead < 0 and verdict.advantage == "detail":
         contrasts.append((_MERITS["motion"], _SHORTFALLS["motion"]))
     if verdict.lead > 0 and verdict.advantage:
         contrasts.insert(0, (_MERITS[verdict.advantage], _SHORTFALLS[verdict.advantage]))
     return contrasts
-
-
-def _why_keep(file: File, best: File, lacks: list[str], companions: Companions) -> str | None:
-    """`lacks` names what this file has and the best copy has not."""
-    if file.reference:
-        return "a reference"
-    if file.profile.is_raw and file.digest != best.digest:
-        return "a RAW file"
-    if best.profile.is_raw and Path(best.path).with_suffix("") == Path(file.path).with_suffix(""):
-        return "shot together with the RAW file"
-    if lacks:
-        return f"better in one way: {', '.join(lacks)}"
-    if companions.live_video_of(file) and not companions.live_video_of(best):
-        return "a Live Photo, and the best copy has no video"
-    if companions.still_of(file):
-        return "the video of a Live Photo, which goes with its still"
-    return None

@@ -1,7 +1,7 @@
 """What is known of each file and pair, and what `find_duplicates` tells its caller."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,16 +30,17 @@ class Profile:
     rate: float = 1.0
     """Frames a second, on average."""
     pages: int = 1
+    area: int = 0
+    """The pixels of all pages."""
     sounds: int = 0
     """Tracks that are not silent."""
-    subtitles: int = 0
     transparent: bool = False
     deep: bool = False
     """Whether it has more than 8 bits a channel."""
     taken: str | None = None
     """When the camera says that it was taken."""
-    tags: int = 0
-    """How many kinds of metadata it has, of date, camera, place and description."""
+    extras: tuple[str, ...] = ()
+    """Metadata, tracks and further pictures, as the module `extras` names them."""
     blank: bool = False
     partial: bool = False
     warnings: tuple[str, ...] = ()
@@ -58,9 +59,13 @@ class Verdict:
     """1 if the first has the better picture, -1 if the second has, 0 if neither."""
     advantage: Advantage | None = None
     turned: bool = False
+    damaged: Sequence[bool] = (False, False)
+    """Whether decoding all of each showed damage."""
+    doubtful: bool = False
+    """Whether one seems to be the other with some bytes changed, and neither shows damage."""
 
     def swapped(self) -> "Verdict":
-        return Verdict(self.difference, -self.lead, self.advantage, self.turned)
+        return replace(self, lead=-self.lead, damaged=self.damaged[::-1])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,6 +47,7 @@ class Scan:
     files: list[File] = field(default_factory=list)
     skipped: int = 0
     _profiles: dict[str, Profile] = field(default_factory=dict)
+    _sketches: dict[str, bytes] = field(default_factory=dict)
 
     def read(self, paths: Sequence[Name], against: Sequence[Name], own: Sequence[Path]) -> None:
         """`own` are twinprint's folders, which are not walked into."""
@@ -69,9 +70,8 @@ class Scan:
                 alike[found.status.st_size].add(answer[0])
         self.files.sort(key=lambda file: file.path)
 
-    def sketch(self, file: File) -> bytes | None:
-        text = self.run.cache.get(f"sketch {file.digest}")
-        return text and base64.b64decode(text)
+    def sketch(self, file: File) -> bytes:
+        return self._sketches[file.digest]
 
     def _list(
         self, paths: Sequence[Name], against: Sequence[Name], own: Sequence[Path]
@@ -116,15 +116,16 @@ class Scan:
             self._fail(found.entry, "The file changed while it was being read; run again.")
             return False
         if new:
-            self.run.cache.put(f"sketch {digest}", base64.b64encode(new[1]).decode())
-            self.run.cache.put(f"profile {digest}", asdict(new[0]))
+            sketch = base64.b64encode(new[1]).decode()
+            self.run.cache.put(f"profile {digest}", [asdict(new[0]), sketch])
             self.run.cache.put(f"length {found.status.st_size}", digest)
         self.run.cache.put(found.key, [found.stamp, digest, None])
         return self._take(found, digest)
 
     def _profile(self, digest: str) -> Profile | None:
-        if digest not in self._profiles and (fields := self.run.cache.get(f"profile {digest}")):
-            sequences = {name: tuple(fields[name]) for name in ("size", "warnings")}
+        if digest not in self._profiles and (known := self.run.cache.get(f"profile {digest}")):
+            fields, self._sketches[digest] = known[0], base64.b64decode(known[1])
+            sequences = {name: tuple(fields[name]) for name in ("size", "extras", "warnings")}
             self._profiles[digest] = Profile(**fields | sequences)
         return self._profiles.get(digest)
 

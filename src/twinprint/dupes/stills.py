@@ -49,6 +49,16 @@ def compare_stills(first: File, a: Still, second: File, b: Still, turn: int) -> 
     return Verdict(None, lead, "generation" if lead else None, turn != 1)
 
 
+def have_equal_pixels(a: Still, b: Still) -> bool:
+    """Large pages are reduced first, which a change of one block survives."""
+    for ours, theirs in zip(a.pages(), b.pages(), strict=True):
+        alive()
+        size = common_size(ours.size, theirs.size, _LINEAGE_AREA // 4)
+        if not np.array_equal(ours.rgb(size), theirs.rgb(size)):
+            return False
+    return True
+
+
 def _page_difference(a: Picture, b: Picture, turn: int) -> Difference | None:
     sizes = a.size, turn_size(b.size, turn)
     size, limits = common_size(*sizes, _AREA), _ONE_SIZE if sizes[0] == sizes[1] else _RESIZED
@@ -132,7 +142,7 @@ def _by_generation(a: _Side, b: _Side, about_a: Rounding | None, about_b: Roundi
         return 0
     if b.steps is None:
         ours, theirs = a.file.profile, b.file.profile
-        converted = theirs.format in _WEB_FORMATS and theirs.tags <= ours.tags
+        converted = theirs.format in _WEB_FORMATS and len(theirs.extras) <= len(ours.extras)
         if about_a.distance <= 0.15:
             return 1
         return -1 if about_a.beyond < (0.005 if converted else 0.03) else int(converted)

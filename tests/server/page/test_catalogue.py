@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 from playwright.sync_api import expect
 
 from tests.samples import copy_of, jpeg
@@ -17,8 +19,8 @@ def test_originals_are_added_searched_labelled_replaced_and_removed(site, visit)
     expect(page.get_by_role("alert")).to_have_text("The file is empty.")
 
     hand_over(page, "b.jpg", jpeg(3))
-    with page.expect_response(lambda response: response.request.method == "POST" and response.ok):
-        press(page, "Replace it")
+    press(page, "Replace it")
+    expect(page.locator(f".card img[src*='{sha256(jpeg(3)).hexdigest()}']")).to_be_attached()
     assert site.found(copy_of(3)) == ["b.jpg"]
 
     names.first.click()
@@ -32,6 +34,17 @@ def test_originals_are_added_searched_labelled_replaced_and_removed(site, visit)
     press(page, "Remove")
     expect(page.get_by_text("Nothing found")).to_be_visible()
     assert site.found(copy_of(1)) == []
+
+
+def test_a_label_shows_though_the_list_was_read_anew_behind_its_dialog(site, visit):
+    site.register("a.jpg", jpeg(1))
+    page = visit("catalogue")
+    page.locator(".card").click()
+    page.get_by_role("textbox", name="Label").fill("Cover")
+    hand_over(page, "b.jpg", jpeg(2))
+    expect(page.locator(".card")).to_have_count(2)
+    press(page, "Save")
+    expect(page.locator(".badge")).to_have_text("Cover")
 
 
 def test_a_long_catalogue_loads_as_it_is_scrolled(site, visit, tmp_path):
@@ -56,6 +69,7 @@ def test_hostile_names_and_labels_stay_text_and_fit_a_phone(site, visit):
         spills = "(all) => all.some((each) => each.scrollWidth > each.clientWidth)"
         assert not page.locator("html, main, .body, dialog").evaluate_all(spills)
 
+    expect(page.get_by_text("No originals yet")).to_be_visible()
     hand_over(page, HOSTILE, jpeg(1))
     check(".card b")
     page.locator(".card").tap()

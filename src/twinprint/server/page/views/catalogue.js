@@ -37,7 +37,9 @@ function card(original) {
   if (original.label) picture.append(el("span.badge.clipped", plain(original.label)));
   if (original.kind === "video") picture.append(el("span.badge.moving", icon("play")));
   const changed = (now) => {
-    shown.replaceWith((shown = now ? card(now) : ""));
+    // The list may have been read anew, without the change, since this card was clicked.
+    if (shown.parentElement !== grid) reload();
+    else shown.replaceWith((shown = now ? card(now) : ""));
     if (!now) refreshTotals().then(() => grid.children.length || reload());
   };
   let shown = el(

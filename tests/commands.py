@@ -1,6 +1,8 @@
 """Running the command line."""
 
 import json
+import os
+import re
 import subprocess
 import sys
 
@@ -30,3 +32,20 @@ def start(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [sys.executable, "-m", "twinprint", *map(str, arguments)]
     return subprocess.Popen(command, **pipes | options)
+
+
+def said(stderr):
+    """Without the lines of progress that a command logs once it has run for a while."""
+    return re.sub(r"^[\w ]+: [\d,]+ done.*\n", "", stderr, flags=re.MULTILINE)
+
+
+def on_opening(path, statement, folder):
+    """An environment in which any Python process that opens `path` first runs `statement`."""
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(
+        "import os, signal, sys, time\n"
+        "@sys.addaudithook\n"
+        "def hook(event, arguments):\n"
+        f"    if event == 'open' and str(arguments[0]) == {str(path)!r}: {statement}\n"
+    )
+    return os.environ | {"PYTHONPATH": str(folder)}

@@ -1,3 +1,4 @@
+import math
 import os
 from pathlib import Path
 
@@ -39,3 +40,9 @@ def _away_from_the_users_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _away_from_the_users_catalogue(monkeypatch, tmp_path):
     monkeypatch.setenv("TWINPRINT_CATALOGUE", str(tmp_path / "default.twinprint"))
+
+
+@pytest.fixture(autouse=True)
+def _no_lines_of_progress(monkeypatch):
+    """Only a slow machine would log them."""
+    monkeypatch.setattr("twinprint.cli.progress._LOG_INTERVAL", math.inf)

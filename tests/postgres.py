@@ -40,6 +40,7 @@ class Postgres:
         from psycopg.pq import PGconn, Ping
 
         settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-B", "2048"]
+        settings += ["-c", "autovacuum=off"]  # It would change plans at a moment of its own.
         with (self._folder / "log").open("ab") as log:
             command = [self._programs / "postgres", "-D", "data", *settings]
             self._process = subprocess.Popen(command, stderr=log, **self._options)

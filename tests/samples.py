@@ -1,9 +1,12 @@
 """Small pictures and clips, each unlike any other seed's."""
 
 import io
+import os
 
 import numpy as np
 from PIL import Image, ImageDraw
+
+from tests.processes import wait_for
 
 
 def picture(seed, size=(240, 180)):
@@ -34,6 +37,14 @@ def write_pictures(folder, seeds):
     for seed, path in zip(seeds, paths, strict=True):
         path.write_bytes(jpeg(seed))
     return paths
+
+
+def rewrite(path, content):
+    """Change a file and restore its date. Only its ctime tells, which moves in coarse steps."""
+    before = path.stat()
+    path.write_bytes(content)
+    dates = before.st_atime_ns, before.st_mtime_ns
+    wait_for(lambda: os.utime(path, ns=dates) or path.stat().st_ctime_ns != before.st_ctime_ns)
 
 
 def clip(seed, seconds=6, crf=23):

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import twinprint
-from tests.samples import clip, copy_of, jpeg, picture, write_pictures
+from tests.samples import clip, copy_of, jpeg, picture, rewrite, write_pictures
 from twinprint import Catalogue, CatalogueError, MediaError, UsageError
 from twinprint.catalogue import sources
 from twinprint.store import Fingerprint, Registration
@@ -118,9 +118,8 @@ def test_a_change_that_keeps_size_and_time_renews_every_method(catalogue, tmp_pa
     path = tmp_path / "a.bmp"
     picture(1).save(path)
     catalogue.add(path, methods=["align", LCS])
-    before = path.stat()
-    picture(2).save(path)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    picture(2).save(other := io.BytesIO(), "BMP")
+    rewrite(path, other.getvalue())
     assert catalogue.add(path).counts == {"updated": 1}
     for method in ("align", LCS):
         assert found(catalogue, jpeg(1), method=method) == []

@@ -9,6 +9,7 @@ import threading
 import numpy as np
 import pytest
 
+from tests.processes import wait_for
 from tests.samples import copy_of, jpeg
 from twinprint.catalogue import index, segments
 from twinprint.catalogue.index import CatalogueIndex
@@ -205,12 +206,14 @@ def test_keys_are_loaded_where_no_segment_can_be_written(store, add, originals, 
     assert_holds(CatalogueIndex(store, Align()), originals, range(30))
 
 
-def test_only_one_at_a_time_moves_keys(store, add):
+def test_only_one_at_a_time_moves_keys(store, add, monkeypatch):
     add(range(30))
+    waiting = threading.Event()
+    monkeypatch.setattr(index, "alive", waiting.set)
     other = threading.Thread(target=CatalogueIndex(store, Align()).seal)
     with SegmentFiles(store.folder, "align", Align.keys_version, print).turn():
         other.start()
-        other.join(0.3)
+        wait_for(waiting.is_set)
         assert not files(store)
     other.join()
     assert len(files(store)) == 1

@@ -11,8 +11,8 @@ from contextlib import suppress
 
 import pytest
 
-from tests.commands import QUICK, records, run, start
-from tests.processes import children_of, is_running, linux_only, wait_for
+from tests.commands import QUICK, on_opening, records, run, said, start
+from tests.processes import children_of, is_running, linux_only, thread_states, wait_for
 from tests.samples import write_pictures
 
 pytestmark = linux_only
@@ -63,25 +63,29 @@ def test_killing_add_loses_nothing(photos):
     assert_resumes(photos)
 
 
-def test_killing_remove_takes_whole_batches_or_nothing(photos):
-    script = """if True:
-        import twinprint
-        catalogue = twinprint.Catalogue()
-        names = [original.name for original in catalogue.originals()]
-        for start in range(0, len(names), 3):
-            print(start, flush=True)
-            catalogue.remove(names[start : start + 3])
-    """
-    run("add", photos[0].parent, *QUICK, "--jobs", 1)
-    chance = random.Random(2)
-    for _ in range(6):
-        before = sorted(names())
-        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
-            first = process.stdout.readline()
-            time.sleep(chance.uniform(0, 0.01))
-            process.kill()
-            begun = int((first + process.stdout.read()).split()[-1]) if first else 0
-        assert sorted(names()) in (before[begun:], before[begun + 3 :])
+_REMOVE_AND_DIE = """
+import itertools, os, signal, sqlite3, sys
+import twinprint
+
+def connect(*arguments, real=sqlite3.connect, **options):
+    connection = real(*arguments, **options)
+    connection.set_trace_callback(lambda text: sys.argv[1] in text and count_down())
+    return connection
+
+def count_down(turns=itertools.count(1)):
+    if next(turns) == int(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sqlite3.connect = connect
+twinprint.Catalogue().remove(sys.argv[3:])
+"""
+
+
+def test_a_killed_remove_takes_nothing(photos):
+    run("add", *photos[:3], *QUICK, "--jobs", 1)
+    for moment in (["DELETE", "1"], ["DELETE", "8"], ["COMMIT", "1"]):
+        status = subprocess.call([sys.executable, "-c", _REMOVE_AND_DIE, *moment, *photos[:3]])
+        assert (status, len(names())) == (-signal.SIGKILL, 3)
     run("check")
 
 
@@ -89,11 +93,15 @@ def test_a_full_disk_stops_add_and_loses_nothing(photos, tmp_path):
     import resource
 
     def limit(size):
-        return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+        return {
+            "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+            # Python would leave cut-off bytecode behind, for every later test to fail on.
+            "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        }
 
     process = start_adding(photos, **limit(200_000))
     stdout, stderr = process.communicate()
-    assert (process.returncode, stderr.count("\n")) == (2, 1)
+    assert (process.returncode, said(stderr).count("\n")) == (2, 1)
     assert "disk" in stderr
     promised = acknowledged(stdout.splitlines(keepends=True))
     assert promised and promised <= names()
@@ -118,38 +126,38 @@ def test_two_adds_and_a_find_at_once(photos):
     run("check")
 
 
-def test_a_crashed_decoder_costs_one_file(photos):
-    with start_adding(photos) as process:
-        lines = [process.stdout.readline()]
-        [worker] = children_of(process.pid)
-        os.kill(worker, signal.SIGKILL)
-        lines += process.stdout.readlines()
-    failures = [each for each in map(json.loads, lines) if each["error"]]
-    # The worker may have been between two files.
-    assert len(failures) <= 1 and all("crashed" in each["error"] for each in failures)
-    assert (process.returncode, len(names())) == (2 * len(failures), COUNT - len(failures))
+def test_a_crashed_decoder_costs_one_file(photos, tmp_path):
+    crash = on_opening(photos[2], "os.kill(os.getpid(), signal.SIGKILL)", tmp_path / "hook")
+    with start("add", *photos[:5], *QUICK, "--json", "--jobs", 1, env=crash) as process:
+        [failure] = [each for each in map(json.loads, process.stdout) if each["error"]]
+    assert (failure["name"], "crashed" in failure["error"]) == (str(photos[2]), True)
+    assert (process.returncode, len(names())) == (2, 4)
 
 
-@pytest.mark.parametrize(
-    ("stop", "status", "words"),
-    [
-        (lambda process: process.send_signal(signal.SIGINT), 130, "Interrupted.\n"),
-        (lambda process: process.stdout.close(), 141, ""),
-    ],
-    ids=["ctrl-c", "closed pipe"],
-)
-def test_stopping_leaves_no_traceback_or_process(photos, stop, status, words):
+def test_ctrl_c_ends_even_a_hung_worker(photos, tmp_path):
+    hung = tmp_path / "hung"
+    hang = on_opening(photos[2], f"os.mkdir({str(hung)!r}); time.sleep(600)", tmp_path / "hook")
     # A test run in the background of a shell would pass on that it ignores Ctrl-C.
     heeds = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with start_adding(photos, **heeds) as process:
+    with start_adding(photos, env=hang, **heeds) as process:
+        promised = acknowledged(process.stdout.readline() for _ in range(2))
+        wait_for(lambda: hung.exists() and thread_states(process.pid) == {"S"})
+        workers = children_of(process.pid)
+        process.send_signal(signal.SIGINT)
+        assert said(process.stderr.read()) == "Interrupted.\n"
+    assert (process.returncode, names()) == (130, promised)
+    wait_for(lambda: not any(map(is_running, workers)))
+    run("check")
+
+
+def test_a_closed_pipe_leaves_no_traceback_or_process(photos):
+    with start_adding(photos) as process:
         process.stdout.readline()
-        [worker] = children_of(process.pid)
-        stop(process)
-        if not process.stdout.closed:
-            process.stdout.read()
-        assert process.stderr.read() == words
-    assert process.returncode == status
-    wait_for(lambda: not is_running(worker))
+        workers = children_of(process.pid)
+        process.stdout.close()
+        assert said(process.stderr.read()) == ""
+    assert process.returncode == 141
+    wait_for(lambda: not any(map(is_running, workers)))
     run("check")
 
 

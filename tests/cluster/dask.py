@@ -1,9 +1,12 @@
 """A Dask scheduler and its workers, each a process of its own, on loopback."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
+
+from distributed import Client
 
 from tests.processes import free_port, wait_for
 
@@ -25,13 +28,19 @@ class Dask:
         self.scheduler = self._start("scheduler", "--port", str(port))
 
     def fill(self, count):
-        """Start workers until `count` are alive. Like machines, they share no cache folder."""
-        self.workers = [worker for worker in self.workers if worker.poll() is None]
+        """Until the scheduler lists just `count` workers. Like machines, they share no cache."""
+        for ended in set(self._started) - {self.scheduler, *self.workers}:
+            ended.wait()
         options = ["--no-nanny", "--nthreads", "1", "--memory-limit", "0"]
         while len(self.workers) < count:
             self.workers.append(self._start("worker", self.address, *options))
         wait_for(lambda: all("Registered to" in self._log(worker) for worker in self.workers))
         wait_for(lambda: "Scheduler at" in self._log(self.scheduler))
+        with Client(self.address, set_as_default=False) as client:
+            wait_for(lambda: len(client.nthreads()) == count)
+
+    def end_a_worker(self, how=signal.SIGKILL):
+        self.workers.pop(0).send_signal(how)
 
     def logs(self):
         return "".join(map(self._log, self._started))

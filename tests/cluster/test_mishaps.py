@@ -1,5 +1,6 @@
 """What goes wrong in the middle of a job."""
 
+import signal
 import sys
 from collections import Counter
 from contextlib import closing
@@ -17,8 +18,8 @@ from twinprint.cluster import Cluster, ClusterError, client
 from twinprint.workers import WorkerError, WorkerTimeout
 
 MISHAPS = {
-    "a worker is killed": lambda dask, postgres: dask.workers[0].kill(),
-    "a worker is stopped": lambda dask, postgres: dask.workers[0].terminate(),
+    "a worker is killed": lambda dask, postgres: dask.end_a_worker(),
+    "a worker is stopped": lambda dask, postgres: dask.end_a_worker(signal.SIGTERM),
     "Postgres crashes": lambda dask, postgres: postgres.restart(),
 }
 
@@ -69,14 +70,13 @@ def test_find_loses_and_doubles_nothing(
     assert [len(result.matches) for result in done] == [1, 0] * (len(photos) // 2)
 
 
-def test_a_crash_or_a_hang_costs_one_file_and_no_dask_worker(dask):
-    with Cluster(dask.address, time_limit=3) as cluster:
-        crash, hang, fine = (cluster.submit(decode, how) for how in ("crash", "hang", "fine"))
-        with pytest.raises(WorkerError, match=r"crashed \(segmentation fault"):
-            crash.result()
-        with pytest.raises(WorkerTimeout):
-            hang.result()
-        assert fine.result() == "fine"
+def test_a_crash_or_a_hang_costs_one_file_and_no_dask_worker(dask, cluster):
+    crash, fine = (cluster.submit(decode, how) for how in ("crash", "fine"))
+    with pytest.raises(WorkerError, match=r"crashed \(segmentation fault"):
+        crash.result()
+    with Cluster(dask.address, time_limit=0.5) as hasty, pytest.raises(WorkerTimeout):
+        hasty.call(decode, "hang")
+    assert [fine.result(), cluster.call(decode, "fine")] == ["fine", "fine"]
     assert [worker.poll() for worker in dask.workers] == [None, None]
 
 
@@ -88,10 +88,9 @@ def test_a_job_ends_when_its_workers_or_its_scheduler_have_gone(tmp_path, monkey
             Cluster(dask.address)
         dask.fill(1)
         with Cluster(dask.address) as cluster:
-            dask.workers[0].kill()
+            dask.end_a_worker()
             with pytest.raises(ClusterError, match="no workers"):
                 cluster.call(decode, "hang")
-        dask.workers[0].wait()
         dask.fill(1)
         with Cluster(dask.address) as cluster:
             future = cluster.submit(decode, "hang")

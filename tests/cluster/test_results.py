@@ -8,6 +8,7 @@ import pytest
 from tests.cluster.tasks import survey
 from tests.commands import QUICK, records, run
 from tests.postgres import PASSWORD, execute
+from tests.processes import wait_for
 from tests.samples import clip, copy_of, jpeg, picture, write_pictures
 from twinprint import Catalogue, UsageError
 from twinprint.catalogue.joining import JOINED
@@ -41,9 +42,10 @@ def pair(tmp_path, pool, postgres_url, cluster):
 
 
 def test_the_shards_are_spread_over_the_workers(dask, cluster):
-    shards, keepers = zip(*cluster.call(survey), strict=True)
-    assert shards == ((0, 3), (1, 3), (2, 3))
-    assert set(keepers) == {worker.pid for worker in dask.workers}
+    assert [shard for shard, _ in cluster.call(survey)] == [(0, 3), (1, 3), (2, 3)]
+    # A worker that has only just joined is not yet on the others' lists.
+    workers = {worker.pid for worker in dask.workers}
+    wait_for(lambda: {keeper for _, keeper in cluster.call(survey)} == workers)
 
 
 def test_align_judges_a_hit_against_its_rivals_in_every_shard(pair, tmp_path, dask):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from tests.processes import wait_for
+from tests.processes import PATIENCE, wait_for
 from twinprint import Catalogue
 from twinprint.server import running
 from twinprint.server.originals import id_of
@@ -18,7 +18,9 @@ TOKEN = "the-operators-own-token"
 class Client(httpx.Client):
     def __init__(self, url, token=TOKEN):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        super().__init__(base_url=url, headers=headers, timeout=90, trust_env=False, verify=False)
+        super().__init__(
+            base_url=url, headers=headers, timeout=PATIENCE, trust_env=False, verify=False
+        )
 
     def upload(self, path, content, filename="upload.jpg", **fields):
         return self.post(path, files={"file": (filename, content)}, data=fields)

@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from tests.processes import wait_for
 from tests.samples import jpeg
 from tests.server.site import TOKEN, Client, at, ok, refused
 from twinprint.server import access, schemas
@@ -65,7 +64,7 @@ def test_a_token_is_stored_as_a_hash_and_its_logins_end_with_it(site, serve):
     assert [secret.encode() in stored for secret in secrets] == [True, False, False, False]
     ok(site.delete(f"/v1/tokens/{token.id}"), 204)
     assert browser.get("/v1/info").status_code == 401
-    wait_for(lambda: elsewhere.get("/v1/info").status_code == 401, 5)
+    assert elsewhere.get("/v1/info").status_code == 401
 
 
 def test_a_login_ends_with_a_logout_a_new_token_or_time(site, serve, monkeypatch):

@@ -8,6 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.processes import wait_for
 from tests.samples import clip, jpeg
 from tests.server.site import ok, refused
+from tests.workers.tasks import report_everything
 from twinprint.server import jobs, schemas
 from twinprint.server.access import OPERATOR
 
@@ -53,11 +54,13 @@ def test_too_many_jobs_are_a_429_and_a_cancelled_one_makes_room(serve):
     ok(site.upload("/v1/find", jpeg(1), job=True), 202)
 
 
-def test_a_slow_file_is_a_422_and_succeeds_as_a_job(serve):
-    site, film = serve(request_seconds=0.001), clip(1, 20)
+def test_a_slow_file_is_a_422_and_succeeds_as_a_job(serve, pool):
+    site, film = serve(request_seconds=1e-6), clip(1, 2)
+    pool.call(report_everything)
     assert "job=true" in refused(site.upload("/v1/originals", film, name="film"), 422)
+    pool.call(report_everything)
     job = schemas.Job(**site.finish(site.upload("/v1/originals", film, name="film", job=True)))
-    assert (job.status, job.result["status"], job.result["duration"]) == ("done", "added", 20)
+    assert (job.status, job.result["status"], job.result["duration"]) == ("done", "added", 2)
     assert 0 <= job.progress <= 1
     wait_for(lambda: site.kept_files() == ["original"])
 

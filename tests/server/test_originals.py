@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from tests.samples import clip, copy_of, jpeg, picture, write_pictures
+from tests.samples import clip, copy_of, jpeg, picture, rewrite, write_pictures
 from tests.server.site import at, ok, refused
 from twinprint.server import schemas
 
@@ -97,8 +97,7 @@ def test_only_the_registered_content_is_served(site, tmp_path):
     site.catalogue.add(path)
     os.utime(path, (0, 0))
     assert size_of(site.get(f"{at(str(path))}/picture")) == (600, 450)
-    path.write_bytes(bytes(path.stat().st_size))
-    os.utime(path, (0, 0))
+    rewrite(path, bytes(path.stat().st_size))
     assert site.get(f"{at(str(path))}/file").status_code == 404
     assert size_of(site.get(f"{at(str(path))}/picture")) == (222, 166)
 

@@ -2,16 +2,18 @@
 
 import os
 import re
+import select
 import signal
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.commands import run, start
-from tests.processes import wait_for
+from tests.processes import linux_only, thread_states, wait_for
 from tests.samples import clip, copy_of, jpeg
 from tests.server.site import TOKEN, Client, ok, refused
 
@@ -36,9 +38,19 @@ def stall_worker(server):
     """Freeze the idle worker, so that its next task is sure to be under way when it is ended."""
     [worker] = psutil.Process(server.pid).children()
     worker.suspend()
+    wait_for(lambda: thread_states(worker.pid) == {"T"})
     return worker
 
 
+def has_a_task(worker):
+    """Whether something lies unread in one of its pipes."""
+    pipes = [p for p in Path(f"/proc/{worker.pid}/fd").iterdir() if "pipe" in str(p.readlink())]
+    with ExitStack() as stack:
+        ends = [stack.enter_context(pipe.open("rb")) for pipe in pipes]
+        return select.select(ends, [], [], 0)[0]
+
+
+@linux_only
 def test_it_makes_a_token_and_a_killed_worker_costs_one_request(launch):
     server, browser = launch(token="")
     link, token = (server.stdout.readline().split()[-1] for _ in range(2))
@@ -49,7 +61,7 @@ def test_it_makes_a_token_and_a_killed_worker_costs_one_request(launch):
     with ThreadPoolExecutor(3) as threads:
         answers = [threads.submit(site.upload, "/v1/find", copy_of(1)) for _ in range(3)]
         wait_for(lambda: "twinprint_queued_requests 3" in site.get("/metrics").text)
-        time.sleep(1)  # Nothing outside shows when the first has reached the worker.
+        wait_for(lambda: has_a_task(worker))
         worker.kill()
         *served, lost = sorted((each.result() for each in answers), key=lambda a: a.status_code)
     assert [ok(answer)["matches"][0]["original"] for answer in served] == ["one", "one"]
@@ -59,6 +71,7 @@ def test_it_makes_a_token_and_a_killed_worker_costs_one_request(launch):
     assert server.returncode == 0
 
 
+@linux_only
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGTERM, 0), (signal.SIGKILL, -9)])
 def test_a_running_job_survives_a_restart(launch, ending, status):
     server, site = launch()

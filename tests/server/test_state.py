@@ -79,6 +79,7 @@ def test_a_file_of_any_length_replaces_the_last(open_state, length):
 
 
 def test_a_lease_excludes_others_until_it_is_released_or_lapses(open_state, monkeypatch):
+    monkeypatch.setattr(leases, "TERM", 3600)
     first, second = Leases(open_state()), Leases(open_state())
     assert [first.take("a"), first.take("a"), second.take("a")] == [True, False, False]
     first.release("a")

@@ -5,7 +5,7 @@ import signal
 import time
 
 from twinprint.errors import MediaError
-from twinprint.workers import report
+from twinprint.workers import child, report
 
 
 def misbehave(how):
@@ -22,10 +22,15 @@ def misbehave(how):
     return how
 
 
+def report_everything():
+    """From now on this worker drops no report, however soon it follows the last."""
+    child._SIGNAL_INTERVAL = 0
+
+
 def plod(steps):
+    report_everything()
     for step in range(steps):
         report(step, steps)
-        time.sleep(0.15)
     return steps
 
 

@@ -2,7 +2,9 @@ import itertools
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
 
 import pytest
 
@@ -54,15 +56,41 @@ def test_what_a_library_prints_does_no_harm(pool):
     assert pool.call(tasks.misbehave, "chatter") == "chatter"
 
 
-def test_a_hang_is_stopped_and_steady_work_is_not():
-    heard = []
-    with Pool(2, time_limit=3) as pool:
-        steady = pool.submit(tasks.plod, 25, progress=lambda *report: heard.append(report))
-        with pytest.raises(WorkerTimeout, match="3 seconds"):
-            pool.call(tasks.misbehave, "hang")
-        assert steady.result() == 25
+class Ticks(threading.Event):
+    """In place of the event that a pool's watchdog waits on: time passes only in `advance`."""
+
+    def __init__(self):
+        super().__init__()
+        self._ticks, self._started = Queue(), False
+
+    def wait(self, timeout=None):
+        if self._started:
+            self._ticks.task_done()
+        self._started = True
+        return self._ticks.get() == "closed"
+
+    def set(self):
+        super().set()
+        self._ticks.put("closed")
+
+    def advance(self, count):
+        for tick in range(count):
+            self._ticks.put(tick)
+        self._ticks.join()
+
+
+def test_a_hang_is_stopped_and_steady_work_is_not(tmp_path):
+    heard, note = [], tmp_path / "pid"
+    with Pool(1, time_limit=4) as pool:
+        pool._closed = ticks = Ticks()
+        assert pool.call(tasks.plod, 9, progress=lambda *r: heard.append(r) or ticks.advance(3))
+        hang = pool.submit(tasks.announce_and_hang, note)
+        wait_for(note.exists)
+        ticks.advance(5)
+        with pytest.raises(WorkerTimeout, match="4 seconds"):
+            hang.result()
         assert pool.call(abs, -1) == 1
-    assert heard[-1] == (24, 25)
+    assert heard == [(step, 9) for step in range(9)]
 
 
 @linux_only

@@ -76,7 +76,7 @@ class Jobs:
                 self._news.wait(_POLL)
 
     def stop(self) -> None:
-        """From now on a job that fails goes back to the queue, since its worker was stopped."""
+        """No job begins, and one that fails goes back to the queue: its worker was stopped."""
         self._stopping = True
         self._news.set()
 
@@ -94,7 +94,8 @@ class Jobs:
         ):
             if self._leases.take(_key(id_)):
                 try:
-                    if (job := self._state.get("jobs", id_)) and not job["finished"]:
+                    job = self._state.get("jobs", id_)
+                    if job and not (job["finished"] or self._stopping):
                         self._run(job)
                 finally:
                     self._leases.release(_key(id_))

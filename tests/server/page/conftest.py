@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.processes import PATIENCE, lacking
 from tests.server.site import TOKEN
 
 _QUIET = [
@@ -19,8 +20,8 @@ _QUIET = [
 @pytest.fixture(scope="module")
 def browser():
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    expect.set_options(timeout=30_000)
+        lacking("Chromium")
+    expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser
@@ -43,6 +44,7 @@ def visit(browser, site):
     def visit(view="", token=TOKEN, **options):
         options = {"viewport": {"width": 1100, "height": 700}, "reduced_motion": "reduce"} | options
         contexts.append(browser.new_context(**options))
+        contexts[-1].set_default_timeout(1000 * PATIENCE)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", watch_request)

@@ -40,7 +40,7 @@ def test_the_original_is_laid_exactly_over_its_copy(site, visit, edit):
     expect(page.locator(".summary")).to_contain_text("Almost certainly a copy")
     assert middle_of(page).mean() > 80
     press(page, "Difference")
-    wait_for(lambda: middle_of(page).mean() < 8, 10)
+    wait_for(lambda: middle_of(page).mean() < 8)
 
 
 def test_the_wipe_uncovers_a_change_in_a_format_that_no_browser_shows(site, visit):
@@ -97,16 +97,16 @@ def showing_segments(site, visit, playable):
     site.register("film.mp4", clip(1), keep=playable)
     page = visit()
     page.clock.install(time=0)
+    page.clock.pause_at(3600)
     hand_over(page, "recut.mp4", recut(None if playable else mpeg4()))
     expect(page.locator(".ribbons path")).to_have_count(2)
     expect(page.locator(".stage video" if playable else ".stage canvas")).to_have_count(2)
     expect(page.locator(".remark")).to_have_count(0 if playable else 2)
-    page.clock.pause_at(3600)
     return page
 
 
 def run_until(page, condition):
-    wait_for(lambda: page.clock.run_for(50) or condition(), 60)
+    wait_for(lambda: page.clock.run_for(50) or condition())
 
 
 def offers(page, label):
@@ -131,7 +131,7 @@ def test_a_video_that_ends_before_the_clock_is_not_started_again(site, visit):
     run_until(page, lambda: "0:03.7" in page.locator(".scale").first.inner_text())
     upload = page.locator(".stage video").first
     upload.evaluate("(video) => { video.currentTime = video.duration }")
-    wait_for(lambda: upload.evaluate("(video) => video.ended"), 60)
+    wait_for(lambda: upload.evaluate("(video) => video.ended"))
     page.clock.run_for(50)
     assert upload.evaluate("(video) => video.ended")
     run_until(page, lambda: offers(page, "Play"))

@@ -8,6 +8,7 @@ from tests.processes import wait_for
 from tests.samples import copy_of, jpeg
 from tests.server.page.acts import press
 from tests.server.site import at, ok
+from twinprint.server.metrics import Metrics
 
 
 def test_a_reader_logs_in_sees_no_way_to_change_anything_and_logs_out(site, visit):
@@ -76,22 +77,23 @@ _BORROW_THE_LOGIN = """async ([url, original]) => {
 }"""
 
 
-def test_another_sites_page_cannot_use_the_login(site, visit, other_port):
-    def answered():
-        lines = site.get("/metrics").text.splitlines()
-        counts = (line.rpartition(" ") for line in lines if "_requests_total{" in line)
-        return {labels: float(count) for labels, _, count in counts if "/metrics" not in labels}
+def test_another_sites_page_cannot_use_the_login(site, visit, other_port, monkeypatch):
+    statuses = []
 
+    def observe(_, scope, status, seconds):
+        if any(value.endswith(b":%d/" % other_port) for _, value in scope["headers"]):
+            statuses.append(status)
+
+    monkeypatch.setattr(Metrics, "observe", observe)
     site.register("one", jpeg(1))
     page = visit()
     expect(page.get_by_text("Drop a picture or video")).to_be_visible()
-    page.wait_for_load_state("networkidle")
-    before, elsewhere = answered(), page.context.new_page()
+    elsewhere = page.context.new_page()
     for host in ("127.0.0.1", "localhost"):
         elsewhere.goto(f"http://{host}:{other_port}/")
         elsewhere.evaluate(_BORROW_THE_LOGIN, [site.url, at("one")])
-    wait_for(lambda: sum(answered().values()) - sum(before.values()) >= 12, 10)
-    assert [key for key, n in answered().items() if n != before.get(key) and "401" not in key] == []
+    wait_for(lambda: len(statuses) >= 12)
+    assert set(statuses) == {401}
     assert ok(site.get(at("one")))
     page.reload()
     expect(page.get_by_text("Drop a picture or video")).to_be_visible()

@@ -29,6 +29,7 @@ def test_flagged_uploads_are_worked_through_by_keyboard(site, visit):
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     press(page, "Decided")
     expect(notes).to_have_text(["Confirmed", "Not a copy"])
+    expect(page.locator("[data-keys=w]")).to_be_enabled()
     page.once("dialog", lambda question: question.accept())
     press(page, "Discard")
     expect(notes).to_have_text(["Not a copy"])

@@ -125,7 +125,7 @@ def pages(pictures, format="TIFF", **options):
     return saved(first, format, save_all=True, append_images=rest, **options)
 
 
-def heic(pixels, quarter_turns=0):
+def heic(pixels, quarter_turns=0, transfer=13):
     """A HEIC that a viewer must turn anticlockwise to show `pixels`."""
     stored = np.ascontiguousarray(np.rot90(pixels, -quarter_turns))
     height, width = stored.shape[:2]
@@ -151,6 +151,7 @@ def heic(pixels, quarter_turns=0):
         box(b"hvcC", settings),
         box(b"ispe", version_0, struct.pack(">II", width, height)),
         box(b"irot", bytes([quarter_turns])),
+        box(b"colr", b"nclx", struct.pack(">3HB", 1 if transfer == 13 else 9, transfer, 6, 0x80)),
     )
     meta = box(
         b"meta",
@@ -162,7 +163,7 @@ def heic(pixels, quarter_turns=0):
         box(
             b"iprp",
             box(b"ipco", *properties),
-            box(b"ipma", version_0, struct.pack(">IH4B", 1, 1, 3, 0x81, 2, 0x83)),
+            box(b"ipma", version_0, struct.pack(">IH5B", 1, 1, 4, 0x81, 2, 4, 0x83)),
         ),
     )
     return head + box(b"mdat", data) + meta

@@ -67,7 +67,8 @@ def film(
             prepare(stream)
         container.mux(others)
         for time in times:
-            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame(time)), "rgb24")
+            pixels = np.ascontiguousarray(frame(time))
+            picture = av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] > 3 else "rgb24")
             picture = picture.reformat(format=layout, threads=1)
             picture.pts, picture.time_base = round((time + offset) / unit), unit
             picture.colorspace = encoder.colorspace
@@ -105,22 +106,22 @@ def interlaced(times):
     return film(times, fields, options={"flags": "+ildct+ilme"})
 
 
+def graded(pixels):
+    """HDR as phones record it: BT.2020 and HLG, with white at 203 nits (BT.2408)."""
+    widen = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    shown = (pixels / 255) ** 2.4 @ np.array(widen).T * 0.203
+    light = shown / np.maximum(shown @ [0.2627, 0.678, 0.0593], 1e-9)[..., None] ** (1 / 6)
+    bright = 0.17883277 * np.log(np.maximum(12 * light - 0.28466892, 1e-9)) + 0.55991073
+    return np.round(255 * np.where(light <= 1 / 12, np.sqrt(3 * light), bright)).astype(np.uint8)
+
+
 def hlg(times):
-    """HDR as phones record it: BT.2020 and HLG in 10 bits, with white at 203 nits (BT.2408)."""
-
-    def graded(time):
-        widen = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
-        shown = (moment(time) / 255) ** 2.4 @ np.array(widen).T * 0.203
-        light = shown / np.maximum(shown @ [0.2627, 0.678, 0.0593], 1e-9)[..., None] ** (1 / 6)
-        bright = 0.17883277 * np.log(np.maximum(12 * light - 0.28466892, 1e-9)) + 0.55991073
-        return np.round(255 * np.where(light <= 1 / 12, np.sqrt(3 * light), bright)).astype(
-            np.uint8
-        )
-
     def tag(stream):
         stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
 
-    return film(times, graded, codec="libx265", layout="yuv420p10le", prepare=tag)
+    return film(
+        times, lambda time: graded(moment(time)), codec="libx265", layout="yuv420p10le", prepare=tag
+    )
 
 
 def resized_midway(times):

@@ -7,6 +7,7 @@ from functools import cache
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.media import examples, films
 from tests.media.examples import difference
@@ -144,6 +145,37 @@ def test_interlaced_fields_are_blended():
     for time, pixels in zip(SECOND, frames, strict=True):
         assert difference(pixels, moment(time) / 2 + moment(time + 0.05) / 2) < 8
         assert difference(pixels[::2], pixels[1::2]) < 8
+
+
+@pytest.mark.parametrize(
+    ("format", "codec", "layout"), [("webm", "libvpx-vp9", "yuva420p"), ("mov", "qtrle", "argb")]
+)
+def test_colours_under_a_videos_transparency_never_count(format, codec, layout):
+    sticker = examples.cut_out(moment(0), examples.scene(1, SIZE))
+    data = film([0, 0.1], lambda _: sticker, format=format, codec=codec, layout=layout)
+    assert difference(played(data)[1][1], examples.flattened(Image.fromarray(sticker))) < 6
+
+
+def test_a_screen_recorders_unused_alpha_hides_nothing():
+    def grabbed(time):
+        return np.pad(moment(time), ((0, 0), (0, 0), (0, 1)))
+
+    assert_shows(film([0, 0.1], grabbed, format="avi", codec="ffv1", layout="bgra"), [0, 0.1])
+
+
+def test_tags_may_be_in_any_encoding():
+    data = film(SECOND, prepare=lambda stream: stream.metadata.update(handler_name="cafe"))
+    assert b"cafe" in data
+    assert_shows(data.replace(b"cafe", b"caf\xe9"), SECOND)
+
+
+def test_a_broadcast_may_start_other_streams_late():
+    settings = {"format": "mpegts", "codec": "mpeg2video"}
+    main = film(steady(8), lambda time: moment(time, size=(320, 240)), **settings)
+    other = film(steady(6), muxer={"mpegts_start_pid": "768"}, **settings)
+    assert len(played(main + other + main, size=(8, 8))[0]) == 160
+    for data in (main + other, other + main):
+        assert played(data, size=(8, 8))[2].partial
 
 
 def test_small_colour_and_grey_frames_agree_with_the_full_size():

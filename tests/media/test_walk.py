@@ -1,5 +1,7 @@
 import os
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -71,3 +73,28 @@ def test_what_cannot_be_opened_has_its_reason_and_the_walk_goes_on(tmp_path):
         "z.jpg": None,
         "dangling.jpg": "There is no such file or folder.",
     }
+
+
+def test_bins_and_system_folders_are_entered_only_if_named(tmp_path):
+    hidden = [".Trash-1000/files", "$RECYCLE.BIN", ".local/share/Trash", "a/@eaDir", "#snapshot"]
+    make(tmp_path, "trash/a.jpg", ".trashed-17-b.jpg", *(f"{folder}/c.jpg" for folder in hidden))
+    entries = list(walk([tmp_path]))
+    assert [entry.path.name for entry in entries if entry.required or not entry.error] == ["a.jpg"]
+    assert len(entries) == 7
+    named = names(tmp_path, *(tmp_path / folder for folder in hidden))
+    assert named == [f"{folder}/c.jpg" for folder in hidden]
+
+
+def test_files_that_a_share_gives_one_number_are_all_read(tmp_path, monkeypatch):
+    make(tmp_path, "a/1.jpg", "b/1.jpg")
+    for second, path in enumerate(tmp_path.rglob("*")):
+        os.utime(path, (second, second))
+
+    def numbered_alike(path):
+        real = os.lstat(path)
+        return SimpleNamespace(
+            st_dev=1, st_ino=256, st_size=0, st_mode=real.st_mode, st_mtime_ns=real.st_mtime_ns
+        )
+
+    monkeypatch.setattr(Path, "lstat", numbered_alike)
+    assert names(tmp_path) == ["a/1.jpg", "b/1.jpg"]

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from twinprint.errors import MediaError
+from twinprint.media import hdr
 from twinprint.media.base import Picture, Pixels, Size, fit_area
 from twinprint.media.limits import MAX_STILL_PIXELS, check_pixels
 from twinprint.media.plugins import decoding
@@ -33,6 +34,7 @@ class Bitmap(Picture):
         self._orientation = orientation or exif_orientation(image) or 1
         profile = image.info.get("icc_profile")
         self._profile = profile if isinstance(profile, bytes) else None
+        self._transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
         self.size = turn_size(image.size, self._orientation)
 
     def rgb(self, size: Size | None = None) -> Pixels:
@@ -57,6 +59,8 @@ class Bitmap(Picture):
         pixels, mode = self._shrink(turn_size(size, self._orientation))
         if mode == "RGBa":
             pixels, mode = _flatten(pixels, self._ground or BLACK), "RGB"
+        if mode == "RGB" and self._transfer in hdr.TRANSFERS:
+            pixels = hdr.tone_map(pixels * np.uint16(257), self._transfer)
         return turn_upright(to_srgb(pixels, mode, self._profile), self._orientation)
 
     def _shrink(self, size: Size) -> tuple[Pixels, str]:

@@ -1,7 +1,7 @@
 """One pass over a video file's packets, on the clock that a player shows."""
 
 from collections.abc import Callable, Iterator
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, cast
 
 import av
 from av.stream import Disposition
@@ -25,6 +25,10 @@ _JUMP_SECONDS = 10
 _SLACK_SECONDS = 1
 # Ours: a flagged packet this close to a jump of the clock, or to the start, is no damage.
 _JOIN_PACKETS = 3
+# Ours: the share of a broadcast, and the further bytes, that may lie before and after its video.
+_BARE_SHARE, _BARE_BYTES = 0.1, 50_000
+# FFmpeg's own decoders pass over a WebM's transparency, and would show the colours under it.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 def _refuse_to_open(*_: object) -> NoReturn:
@@ -56,11 +60,15 @@ class Container:
         """Whether packets carry their time of display."""
         self.broadcast = av.format.Flags.ts_discont in av.format.Flags(self.input.format.flags)
         """Whether the stream may start anywhere, and its clock may jump."""
+        self.keeps_alpha = self._format != "avi"
+        """Screen recorders leave an AVI's fourth byte at zero, and players ignore it."""
         self.unit = float(self.stream.time_base or 1 / av.time_base)
         self.origin = (self.input.start_time or 0) / av.time_base
         self.frame_length = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
         self.damaged = False
         self._reach = 0.0
+        self._bytes = range(0)
+        """Where in the file the video's packets have been."""
 
     def close(self) -> None:
         self.input.close()
@@ -75,6 +83,14 @@ class Container:
         # Matroska gives the time of the end, not the length.
         whole -= self.origin if self._format == "matroska" else 0
         return whole if whole > 0 else None
+
+    def decoder(self) -> av.VideoCodecContext:
+        own = self.stream.codec_context
+        tags = {name.lower(): value for name, value in self.stream.metadata.items()}
+        if own.name in _ALPHA_DECODERS and tags.get("alpha_mode") == "1":
+            name = _ALPHA_DECODERS[own.name]
+            return cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
+        return own
 
     def seconds(self, timestamp: int) -> float:
         return timestamp * self.unit - self.origin
@@ -94,7 +110,8 @@ class Container:
             alive()
             try:
                 packet = next(packets)
-            except StopIteration:
+            # PyAV 18 ends with an IndexError if a stream has begun since the file was opened.
+            except (StopIteration, IndexError):
                 self.damaged |= self._ends_early()
                 return
             except (av.FFmpegError, OSError):
@@ -104,16 +121,21 @@ class Container:
                 end = (stamp + (packet.duration or 0)) * float(packet.time_base)
                 self._reach = max(self._reach, end)
             if packet.size and packet.stream_index == self.stream.index:
+                if (place := packet.pos) is not None:
+                    first = self._bytes.start if self._bytes else place
+                    self._bytes = range(first, place + packet.size)
                 yield packet
 
     def _ends_early(self) -> bool:
-        """Whether the header promised more than was there."""
+        """Whether the header promised more, or much of a broadcast is in other streams."""
+        if self.broadcast:
+            return len(self._bytes) < (1 - _BARE_SHARE) * self._cursor.length - _BARE_BYTES
         if self._format == "mov":
             index = self.stream.index_entries
             return len(index) > 0 and index[-1].pos + index[-1].size > self._cursor.length
         if self._format == "avi":
             return self._reach < (self.stream.frames - 1) * self.unit - self.frame_length
-        promised = 0 if self.broadcast else (self.input.duration or 0) / av.time_base
+        promised = (self.input.duration or 0) / av.time_base
         return self._reach < promised - _SLACK_SECONDS - 3 * self.frame_length
 
     def _close_jumps(self, packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:

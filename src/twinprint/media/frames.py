@@ -32,6 +32,7 @@ _ORIENTATIONS = {
 }
 # Ours: a header that claims pixels more stretched than this is wrong.
 _WIDEST_PIXEL = 8
+_GLANCE = 64, 64
 
 
 def new_scalers() -> Scalers:
@@ -76,9 +77,19 @@ class FramePicture(Picture):
     def grey(self, size: Size | None = None) -> Pixels:
         return as_grey(self.rgb(size)) if self._is_hdr else self._scale(size or self.size, "gray")
 
+    def flattened(self) -> Picture:
+        """For a frame with an alpha channel. Most hide nothing, and need no full-size pixels."""
+        if self._reformat(_GLANCE, "rgba")[..., 3].min() == 255:
+            return self
+        from PIL import Image
+
+        from twinprint.media.bitmap import Bitmap
+
+        return Bitmap(Image.fromarray(self._scale(self.size, "rgba")))
+
     @property
     def _is_hdr(self) -> bool:
-        return self._frame.color_trc in (hdr.PQ, hdr.HLG)
+        return self._frame.color_trc in hdr.TRANSFERS
 
     def _scale(self, size: Size, layout: str) -> NDArray[Any]:
         width, height = size = turn_size(size, self._orientation)
@@ -113,14 +124,3 @@ class FramePicture(Picture):
             )
         except av.FFmpegError as error:
             raise MediaError("The video's frames are in a layout that is not read.") from error
-
-
-def transparent_picture(frame: av.VideoFrame, orientation: int) -> Picture | None:
-    """The picture of a frame that has an alpha channel; None for any other."""
-    if not any(component.is_alpha for component in frame.format.components):
-        return None
-    from PIL import Image
-
-    from twinprint.media.bitmap import Bitmap
-
-    return Bitmap(Image.fromarray(frame.to_ndarray(format="rgba", threads=1)), orientation)

@@ -1,4 +1,4 @@
-"""A plain tone map, so that HDR video looks like the SDR copies made from it."""
+"""A plain tone map, so that HDR video and photos look like the SDR copies made from them."""
 
 from functools import cache
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from twinprint.media.base import Pixels
 
 # Transfer characteristics, ITU-T H.273 table 3.
-PQ, HLG = 16, 18
+TRANSFERS = PQ, HLG = 16, 18
 # ITU-R BT.2408: the light, in nits, that stands for white.
 _REFERENCE_WHITE = 203
 # ITU-R BT.2407 section 2.2: linear BT.2020 to linear BT.709.

@@ -17,16 +17,16 @@ _CUT_OFF = "The picture is cut off: the file ends too early."
 # of formats and limit on pixels as the host program set them, and reads a phone's JPEG with
 # further pictures inside (MPO) as one still.
 _READERS = {
-    "JPEG": "PIL.JpegImagePlugin:JpegImageFile",
-    "PNG": "PIL.PngImagePlugin:PngImageFile",
+    "JPEG": "twinprint.media.readers.jpeg:Reader",
+    "PNG": "twinprint.media.readers.png:Reader",
     "GIF": "PIL.GifImagePlugin:GifImageFile",
     "WebP": "PIL.WebPImagePlugin:WebPImageFile",
     "TIFF": "PIL.TiffImagePlugin:TiffImageFile",
     "AVIF": "PIL.AvifImagePlugin:AvifImageFile",
     "HEIF": "pi_heif.as_plugin:HeifImageFile",
-    "BMP": "PIL.BmpImagePlugin:BmpImageFile",
+    "BMP": "twinprint.media.readers.bmp:Reader",
     "JPEG 2000": "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile",
-    "PSD": "PIL.PsdImagePlugin:PsdImageFile",
+    "PSD": "twinprint.media.readers.psd:Reader",
     "ICO": "PIL.IcoImagePlugin:IcoImageFile",
     "Netpbm": "PIL.PpmImagePlugin:PpmImageFile",
 }

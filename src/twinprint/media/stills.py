@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import TiffImageFile
@@ -80,7 +80,17 @@ class _TiffPage(Bitmap):
             # Left to allocate, the reader would apply Pillow's limit on pixels in place of ours.
             stored = image.tag_v2[ExifTags.Base.ImageWidth], image.tag_v2[ExifTags.Base.ImageLength]
             image.im = Image.new(image.mode, stored).im
+            image.tile = [_at_full_depth(image, tile) for tile in image.tile]
         return super()._decode(size)
+
+
+def _at_full_depth(image: TiffImageFile, tile: Any) -> Any:
+    """Pillow would read uncompressed planes of 16 bits, as Photoshop can save them, as 8."""
+    layout, *rest = tile.args
+    depths = image.tag_v2.get(ExifTags.Base.BitsPerSample, ())
+    if tile.codec_name != "raw" or len(layout) > 1 or 16 not in depths:
+        return tile
+    return tile._replace(args=(f"{layout};16{'B' if image.tag_v2.prefix == b'MM' else 'L'}", *rest))
 
 
 def _page_numbers(image: TiffImageFile) -> list[int]:

@@ -11,7 +11,7 @@ from twinprint.errors import MediaError, NotMediaError
 from twinprint.media import signatures
 from twinprint.media.base import Picture, Progress
 from twinprint.media.container import DECODER_OPTIONS, Container
-from twinprint.media.frames import FramePicture, new_scalers, orientation_of, transparent_picture
+from twinprint.media.frames import FramePicture, new_scalers, orientation_of
 from twinprint.media.limits import MAX_SECONDS, check_seconds
 from twinprint.media.skipping import Skipper
 from twinprint.media.timeline import Frame, Ticks, TimedVideo
@@ -32,7 +32,9 @@ class FileVideo(TimedVideo):
                 self._inspect(container)
         except (av.FFmpegError, StopIteration) as error:
             if signatures.is_video_container(head):
-                raise MediaError("The video is cut off or damaged: no frame decodes.") from error
+                raise MediaError(
+                    "No frame decodes: the video is cut off or damaged, or is encrypted."
+                ) from error
             raise NotMediaError(signatures.describe_other(head)) from error
 
     def close(self) -> None:
@@ -50,7 +52,8 @@ class FileVideo(TimedVideo):
         self._stored_size = first.width, first.height
         stream = container.stream
         self._pixel_shape = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio
-        self._transparent = transparent_picture(first, self._orientation) is not None
+        has_alpha = any(component.is_alpha for component in first.format.components)
+        self._transparent = has_alpha and container.keeps_alpha
         self.size = self._picture(first, container).size
 
     def _read(self, start: float, rough: bool, ticks: Ticks | None) -> Iterator[Frame]:
@@ -67,7 +70,7 @@ class FileVideo(TimedVideo):
     def _decode(
         self, container: Container, start: float, skipper: Skipper | None, *, deblock: bool = True
     ) -> Iterator[av.VideoFrame]:
-        decoder = container.stream.codec_context
+        decoder = container.decoder()
         decoder.thread_count = 1
         decoder.options = DECODER_OPTIONS | ({} if deblock else {"skip_loop_filter": "all"})
         # A recording of a broadcast, like a seek, may begin with frames that lack their past.
@@ -108,9 +111,8 @@ class FileVideo(TimedVideo):
             yield last
 
     def _picture(self, frame: av.VideoFrame, container: Container) -> Picture:
-        if self._transparent and (picture := transparent_picture(frame, self._orientation)):
-            return picture
         pixel_shape = self._pixel_shape
         if (frame.width, frame.height) != self._stored_size:
             pixel_shape = container.stream.codec_context.sample_aspect_ratio
-        return FramePicture(frame, pixel_shape, self._orientation, self._scalers)
+        picture = FramePicture(frame, pixel_shape, self._orientation, self._scalers)
+        return picture.flattened() if self._transparent else picture

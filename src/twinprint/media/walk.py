@@ -1,6 +1,7 @@
 """Finding the files in folders."""
 
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,14 @@ _NETPBM = "pbm pgm ppm pnm"
 _RAW = "dng cr2 cr3 nef nrw arw raf orf rw2 pef srw"
 _VIDEOS = "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob flv wmv ogv mxf dv"
 MEDIA_EXTENSIONS = frozenset(f".{end}" for end in f"{_STILLS} {_NETPBM} {_RAW} {_VIDEOS}".split())
+_BINS = r"\.trash(?:es|-\d+)?|(?<=share/)trash|\$recycle\.bin|[#@]recycle|\.trashed-\d+-[^/]*"
+_DISCARDED = re.compile(rf"(?i)/(?:{_BINS})(?:/|$)")
+# Thumbnails, snapshots and indexes that systems and file servers keep among a user's folders.
+_SYSTEM_FOLDERS = (
+    r"@eaDir|\.@__thumb|\.thumbnails|[.#]snapshots?|@Recently-Snapshot|\.AppleDouble|lost\+found"
+    r"|System Volume Information|\.(?:Spotlight|DocumentRevisions)-V100|\.TemporaryItems"
+)
+_PASSED_OVER = re.compile(rf"(?i)/(?:{_BINS}|{_SYSTEM_FOLDERS})$")
 
 
 @dataclass(frozen=True)
@@ -30,8 +39,9 @@ def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Entry]:
     """Every file among `paths` and below them, in order of name, once however many names it has.
 
     Symbolic links met in folders are followed last, so that a file goes by its real name.
+    Bins and the system's own folders are entered only if they are named.
     """
-    seen: set[int | str] = set()
+    seen: set[object] = set()
     links: deque[Path] = deque()
     for path in paths:
         if os.fspath(path):
@@ -43,21 +53,20 @@ def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Entry]:
         yield from _descend(links.popleft(), False, seen, links)
 
 
-def _descend(top: Path, named: bool, seen: set[int | str], links: deque[Path]) -> Iterator[Entry]:
+def _descend(top: Path, named: bool, seen: set[object], links: deque[Path]) -> Iterator[Entry]:
     pending = [top]
     while pending:
         path = pending.pop()
         required = (named and path is top) or has_media_name(path)
+        if path is not top and _PASSED_OVER.search(path.as_posix()):
+            yield Entry(path, "It is in the bin, or is the system's own.", False)
+            continue
         try:
             status = path.stat() if path is top else path.lstat()
             if stat.S_ISLNK(status.st_mode):
                 links.append(path)
                 continue
-            # Some network and removable file systems number no files.
-            identity = (
-                status.st_dev << 128 | status.st_ino if status.st_ino else str(path.resolve())
-            )
-            if identity in seen:
+            if (identity := identity_of(path, status)) in seen:
                 continue
             seen.add(identity)
             if stat.S_ISDIR(status.st_mode):
@@ -68,6 +77,21 @@ def _descend(top: Path, named: bool, seen: set[int | str], links: deque[Path]) -
         except (OSError, ValueError) as error:
             problem = describe_failure(error)
         yield Entry(path, problem, required)
+
+
+def identity_of(path: Path, status: os.stat_result) -> object:
+    """What all the names of one file share.
+
+    Some file systems number no files. A share that spans several volumes gives one number to many.
+    """
+    if not status.st_ino:
+        return str(path.resolve())
+    return f"{status.st_dev:x} {status.st_ino:x} {status.st_size:x} {status.st_mtime_ns:x}"
+
+
+def is_discarded(path: PurePath) -> bool:
+    """Whether it goes when a bin is next emptied."""
+    return bool(_DISCARDED.search(path.as_posix()))
 
 
 def has_media_name(path: PurePath) -> bool:

@@ -1,0 +1,1 @@
+"""Pillow's readers, corrected where they refuse or misread a file that viewers show."""

@@ -153,7 +153,9 @@ def test_interlaced_fields_are_blended():
 def test_colours_under_a_videos_transparency_never_count(format, codec, layout):
     sticker = examples.cut_out(moment(0), examples.scene(1, SIZE))
     data = film([0, 0.1], lambda _: sticker, format=format, codec=codec, layout=layout)
-    assert difference(played(data)[1][1], examples.flattened(Image.fromarray(sticker))) < 6
+    _, frames, video = played(data)
+    assert difference(frames[1], examples.flattened(Image.fromarray(sticker))) < 6
+    assert not video.partial
 
 
 def test_a_screen_recorders_unused_alpha_hides_nothing():
@@ -229,6 +231,15 @@ def test_reading_goes_on_after_damage(format):
     assert times[-1] == pytest.approx(3.5, abs=0.002)
     assert difference(frames[-1], moment(3.5)) < 6
     assert video.partial
+
+
+@pytest.mark.parametrize("percent", range(20, 70, 10))
+def test_a_matroska_file_that_loses_frames_says_so(percent):
+    data = bytearray(with_b_frames("matroska"))
+    start = len(data) * percent // 100
+    data[start : start + 12_000] = bytes(12_000)
+    times, _, video = played(bytes(data), size=(8, 8))
+    assert (len(times) < 120, video.partial) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ _SLACK_SECONDS = 1
 _JOIN_PACKETS = 3
 # Ours: the share of a broadcast, and the further bytes, that may lie before and after its video.
 _BARE_SHARE, _BARE_BYTES = 0.1, 50_000
+# Ours: more than the headers that lie between two blocks of a sound Matroska file.
+_GAP_BYTES = 2000
 # FFmpeg's own decoders pass over a WebM's transparency, and would show the colours under it.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
@@ -67,6 +69,7 @@ class Container:
         self.frame_length = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
         self.damaged = False
         self._reach = 0.0
+        self._next_byte = 0
         self._bytes = range(0)
         """Where in the file the video's packets have been."""
 
@@ -120,11 +123,21 @@ class Container:
             if (stamp := _decoding_stamp(packet)) is not None and packet.time_base:
                 end = (stamp + (packet.duration or 0)) * float(packet.time_base)
                 self._reach = max(self._reach, end)
+            if self._format == "matroska" and packet.size:
+                self._notice_gap(packet)
             if packet.size and packet.stream_index == self.stream.index:
                 if (place := packet.pos) is not None:
                     first = self._bytes.start if self._bytes else place
                     self._bytes = range(first, place + packet.size)
                 yield packet
+
+    def _notice_gap(self, packet: "av.Packet[Any]") -> None:
+        """Matroska's demuxer skips from damage to the next cluster, and only logs that."""
+        place, due = packet.pos or 0, self._next_byte
+        self.damaged |= 0 < due < place - _GAP_BYTES
+        has_more = packet.has_sidedata("matroska_block_additional")
+        # The packets of one block all give its place.
+        self._next_byte = 0 if has_more or not place else max(due, place) + packet.size
 
     def _ends_early(self) -> bool:
         """Whether the header promised more, or much of a broadcast is in other streams."""

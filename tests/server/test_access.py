@@ -46,6 +46,21 @@ def test_a_read_token_changes_nothing(site):
     assert reader.found(jpeg(1)) == []
 
 
+def test_a_find_token_sees_nothing_but_its_own_answers(site):
+    site.register("one", jpeg(1))
+    token = site.token("find")["token"]
+    finder = Client(site.url, token)
+    assert {path for how, path in routes(site) if finder.request(how, path).status_code != 403} == {
+        "/v1/find",
+        "/v1/find/hash",
+        "/v1/find/sealed",
+        "/v1/jobs/x",
+        "/health",
+    }
+    assert finder.found(jpeg(1)) == ["one"]
+    assert "only send queries" in refused(finder.get("/login", params={"token": token}), 401)
+
+
 def test_a_write_token_cannot_make_others(site):
     writer = site.as_("write")
     writer.register("one", jpeg(1))

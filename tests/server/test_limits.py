@@ -1,6 +1,7 @@
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,7 +10,7 @@ from tests.processes import wait_for
 from tests.samples import clip, jpeg
 from tests.server.site import ok, refused
 from tests.workers.tasks import report_everything
-from twinprint.server import jobs, schemas
+from twinprint.server import gate, jobs, schemas
 from twinprint.server.access import OPERATOR
 
 
@@ -29,19 +30,38 @@ def test_a_large_upload_is_a_413_whether_or_not_it_states_its_length(serve):
     assert site.found(jpeg(1)) == []
 
 
+@contextmanager
+def held_up(pool, folder):
+    os.mkfifo(pipe := folder / "pipe")
+    pool.submit(Path.read_bytes, pipe)
+    with pipe.open("wb"):  # The only worker waits until this closes.
+        yield
+
+
 def test_a_full_queue_is_a_429_and_the_rest_still_answers(serve, pool, tmp_path):
     site = serve(queue=2)
-    os.mkfifo(pipe := tmp_path / "pipe")
-    pool.submit(Path.read_bytes, pipe)
-    with ThreadPoolExecutor(2) as threads:
-        with pipe.open("wb"):  # The only worker is held up until this closes.
-            waiting = [threads.submit(site.found, jpeg(1)) for _ in range(2)]
-            wait_for(lambda: metric(site, "twinprint_queued_requests") == 2)
-            turned_away = site.upload("/v1/find", jpeg(1))
-        assert (turned_away.status_code, turned_away.headers["Retry-After"]) == (429, "1")
-        assert [each.result() for each in waiting] == [[], []]
+    with ThreadPoolExecutor(2) as threads, held_up(pool, tmp_path):
+        waiting = [threads.submit(site.found, jpeg(1)) for _ in range(2)]
+        wait_for(lambda: metric(site, "twinprint_queued_requests") == 2)
+        turned_away = site.upload("/v1/find", jpeg(1))
+    assert (turned_away.status_code, turned_away.headers["Retry-After"]) == (429, "1")
+    assert [each.result() for each in waiting] == [[], []]
     assert metric(site, "twinprint_requests_total", route="/v1/find", status="200") == 2
     assert metric(site, "twinprint_requests_total", status="429") == 1
+
+
+def test_large_uploads_cannot_together_fill_the_disk(site, pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(gate, "_MOST_HELD", 100_000)
+    monkeypatch.setattr(gate, "_ALWAYS_ROOM", 100_000)
+    large = jpeg(1) + bytes(200_000)
+    with ThreadPoolExecutor(2) as threads, held_up(pool, tmp_path):
+        first = threads.submit(site.found, large)
+        wait_for(lambda: metric(site, "twinprint_queued_bytes") > len(large))
+        turned_away = site.upload("/v1/find", large)
+        small = threads.submit(site.found, jpeg(1))
+        wait_for(lambda: metric(site, "twinprint_queued_bytes") > len(large + jpeg(1)))
+    assert (turned_away.status_code, turned_away.headers["Retry-After"]) == (429, "1")
+    assert [first.result(), small.result(), site.found(large)] == [[], [], []]
 
 
 def test_too_many_jobs_are_a_429_and_a_cancelled_one_makes_room(serve):

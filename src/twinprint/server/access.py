@@ -9,7 +9,8 @@ from typing import Literal, get_args
 from twinprint.server.refusals import Forbidden, NotFound
 from twinprint.server.state import Record, State
 
-Rights = Literal["read", "write", "admin"]
+Rights = Literal["find", "read", "write", "admin"]
+"""Each includes those before it."""
 
 LOGIN_SECONDS = 14 * 24 * 3600
 

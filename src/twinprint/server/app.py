@@ -3,7 +3,6 @@
 from importlib.metadata import version
 from typing import Any
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI
 from starlette.formparsers import MultiPartParser
 
@@ -23,9 +22,6 @@ from twinprint.server.routes import (
     status,
 )
 from twinprint.server.services import Services
-
-_TURNS_FOR_A_WORKER = 3
-"""Requests that are past the queue at once: enough to keep a worker fed while others commit."""
 
 # Most photos then never touch the disk, where each chunk would cost a trip to another thread.
 MultiPartParser.spool_max_size = 8 << 20
@@ -57,7 +53,6 @@ def create_app(services: Services) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services, app.state.metrics = services, Metrics(services)
-    app.state.turns = CapacityLimiter(_TURNS_FOR_A_WORKER * services.catalogue.pool.jobs)
     for routes in (find, originals, jobs, review, groups, pictures, access, status, page):
         app.include_router(routes.router)
     explain_failures(app)

@@ -20,6 +20,8 @@ _OPEN = "/health", "/login"
 """The latter looks for its credentials itself."""
 _LARGEST_MESSAGE, _LARGEST_OPEN = 16 * MEGABYTE, 10_000
 """Bytes in a body that is no upload. The vPDQ hash of a whole day takes half of the former."""
+_MOST_HELD, _ALWAYS_ROOM = 2000 * MEGABYTE, 16 * MEGABYTE
+"""A body past the latter is refused while other requests hold more bytes than the former."""
 _SILENCE = 60
 """Seconds for which an upload may stall."""
 _SAFEGUARDS = {
@@ -39,8 +41,9 @@ def rights_for(method: str, path: str) -> Rights:
     """A route that is not named here needs write rights, unless it is a GET."""
     if path.startswith("/v1/tokens"):
         return "admin"
-    harmless = path.startswith(("/v1/find", "/v1/preview/", "/v1/jobs/", "/logout"))
-    return "read" if harmless or method in ("GET", "HEAD") else "write"
+    if path.startswith(("/v1/find", "/v1/jobs/", "/logout")):
+        return "find"
+    return "read" if method in ("GET", "HEAD") or path.startswith("/v1/preview/") else "write"
 
 
 def _takes_upload(method: str, path: str) -> bool:
@@ -58,8 +61,9 @@ class Gate:
     def __init__(self, app: ASGIApp, services: Services, metrics: Metrics) -> None:
         self._app, self._services, self._metrics = app, services, metrics
         self._limits = services.settings.limits
-        self._queued = 0
+        self._queued = self._held = 0
         metrics.queued.set_function(lambda: self._queued)
+        metrics.held.set_function(lambda: self._held)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -84,7 +88,7 @@ class Gate:
     async def _admit(self, request: Request, receive: Receive, send: Send) -> None:
         scope, route = request.scope, (request.method, request.scope["path"])
         if scope["path"] in _OPEN:
-            return await self._app(scope, _limited(request, receive, _LARGEST_OPEN), send)
+            return await self._pass(request, receive, send, _LARGEST_OPEN)
         if not (caller := await self._identify(request)):
             return await sign_in.challenge(request)(scope, receive, send)
         caller.require(rights_for(*route))
@@ -95,7 +99,7 @@ class Gate:
             raise Busy(f"{self._limits.queue} requests are waiting already; try again shortly.")
         self._queued += queues
         try:
-            return await self._app(scope, _limited(request, receive, most), send)
+            return await self._pass(request, receive, send, most)
         finally:
             self._queued -= queues
 
@@ -104,25 +108,32 @@ class Gate:
             return credentials.identify_without_token(request)
         return await credentials.identify(request, self._services.access)
 
+    async def _pass(self, request: Request, receive: Receive, send: Send, most: int) -> None:
+        """Refuses a body by its stated length at once, and otherwise as soon as it grows past."""
+        stated, seen, ended = int(request.headers.get("content-length", 0)), 0, False
 
-def _limited(request: Request, receive: Receive, most: int) -> Receive:
-    """Refuses a body by its stated length at once, and otherwise as soon as it has grown past."""
-    stated, seen, ended = int(request.headers.get("content-length", 0)), 0, False
+        def check(length: int) -> None:
+            if length > most:
+                limit = f"{most / MEGABYTE:g} MB"
+                raise HTTPException(413, f"The request is past the limit of {limit}")
 
-    def check(length: int) -> None:
-        if length > most:
-            raise HTTPException(413, f"The request is past the limit of {most / MEGABYTE:g} MB")
+        async def receive_within_limits() -> Message:
+            nonlocal seen, ended
+            check(stated)
+            try:
+                async with asyncio.timeout(None if ended else _SILENCE):
+                    message = await receive()
+            except TimeoutError:
+                raise HTTPException(408, f"The upload stalled for {_SILENCE} seconds") from None
+            length, ended = len(message.get("body", b"")), not message.get("more_body")
+            seen += length
+            self._held += length
+            check(seen)
+            if seen > _ALWAYS_ROOM and self._held - seen > _MOST_HELD:
+                raise HTTPException(429, "Other large uploads are waiting; try again shortly")
+            return message
 
-    async def receive_within_limits() -> Message:
-        nonlocal seen, ended
-        check(stated)
         try:
-            async with asyncio.timeout(None if ended else _SILENCE):
-                message = await receive()
-        except TimeoutError:
-            raise HTTPException(408, f"The upload stalled for {_SILENCE} seconds") from None
-        seen, ended = seen + len(message.get("body", b"")), not message.get("more_body")
-        check(seen)
-        return message
-
-    return receive_within_limits
+            await self._app(request.scope, receive_within_limits, send)
+        finally:
+            self._held -= seen

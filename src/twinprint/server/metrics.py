@@ -36,6 +36,7 @@ class Metrics:
         )  # fmt: skip
         self._originals = gauge("originals", "Originals that a method can find.", "method")
         self.queued = gauge("queued_requests", "Requests that hold or await a worker.")
+        self.held = gauge("queued_bytes", "Bytes in the bodies of unanswered requests.")
         gauge("unfinished_jobs", "Jobs queued or running.").set_function(services.jobs.unfinished)
         gauge("uploads_to_review", "Flagged uploads with no verdict.").set_function(
             lambda: services.review.count("waiting")

@@ -60,7 +60,7 @@ class Originals:
     ) -> Record:
         with self._alone(name):
             old = self._store.original(name)
-            if old and not replace and old.digest != _digest(file):
+            if old and not replace and old.digest != digest_of(file):
                 raise Conflict(
                     "The catalogue has a different original of this name; "
                     "give another name, or ask to replace it."
@@ -129,11 +129,6 @@ class Originals:
 @lru_cache(maxsize=4096)
 def _digest_at(path: str, *_stamp: int) -> str:
     return digest_of(path)
-
-
-def _digest(file: IO[bytes]) -> str:
-    file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _hashed(name: str) -> str:

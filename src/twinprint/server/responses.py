@@ -41,7 +41,9 @@ def explain_failures(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def by_the_framework(_: Request, error: HTTPException) -> Response:
-        return Json({"error": f"{error.detail.rstrip('.')}."}, error.status_code, error.headers)
+        response = failure(error.status_code, f"{error.detail.rstrip('.')}.")
+        response.headers.update(error.headers or {})
+        return response
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:

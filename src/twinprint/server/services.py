@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
 from twinprint.catalogue import Catalogue
@@ -11,6 +12,7 @@ from twinprint.media import Progress
 from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
 from twinprint.server import tasks
 from twinprint.server.access import Access
+from twinprint.server.bursts import Bursts
 from twinprint.server.finding import Finder
 from twinprint.server.groups import Groups
 from twinprint.server.jobs import Jobs
@@ -20,6 +22,8 @@ from twinprint.server.settings import Settings
 from twinprint.server.state import Leases, Record, leases, open_state
 
 _SWEEP_INTERVAL = 600.0
+_TURNS_FOR_A_WORKER = 3
+"""Requests that are past the queue at once: enough to keep a worker fed while others commit."""
 
 _log = logging.getLogger("twinprint.server")
 
@@ -40,6 +44,8 @@ class Services:
         self.groups = Groups(catalogue, self.originals, self._state, self._leases)
         self.finder = Finder(catalogue, self.review, settings.recipients)
         self.jobs = Jobs(self._state, self._leases, settings.limits, self._perform_job)
+        self.turns = ThreadPoolExecutor(_TURNS_FOR_A_WORKER * catalogue.pool.jobs)
+        self.bursts = Bursts(_TURNS_FOR_A_WORKER * catalogue.pool.jobs)
         self._closing = threading.Event()
         self._threads: list[threading.Thread] = []
 
@@ -57,6 +63,7 @@ class Services:
         self._closing.set()
         self.jobs.stop()
         self.catalogue.close()
+        self.turns.shutdown(cancel_futures=True)
         for thread in self._threads:
             thread.join()
         self._state.close()

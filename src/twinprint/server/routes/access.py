@@ -17,7 +17,8 @@ router = APIRouter(tags=["Tokens"])
 class TokenOrder(schemas.Shape):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     """Whom or what it is for."""
-    rights: Literal["read", "write"]
+    rights: Literal["find", "read", "write"]
+    """With "find", its holder can send queries, and see no original and nobody else's upload."""
 
 
 @router.post("/v1/tokens", status_code=201, response_model=schemas.NewToken)
@@ -45,8 +46,10 @@ async def log_in(request: Request) -> Response:
     access: Access = request.app.state.services.access
     async with request.form(max_files=0) as form:
         token = str(form.get("token") or request.query_params.get("token", ""))
-    if not await run_in_threadpool(access.by_token, token):
+    if not (caller := await run_in_threadpool(access.by_token, token)):
         return sign_in.challenge(request, "That token is not valid." if token else "")
+    if not caller.may("read"):
+        return sign_in.challenge(request, "That token may only send queries.")
     response = RedirectResponse("/", 303)
     response.set_cookie(
         cookie_name(request),

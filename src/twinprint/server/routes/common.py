@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from anyio import to_thread
 from fastapi import Depends, Form, Path, Query, Request, UploadFile
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
@@ -49,11 +48,11 @@ class Context:
             raise UsageError("A POST takes its options in the body, not in the URL.")
         self.services: Services = request.app.state.services
         self.caller: Caller = request.state.caller
-        self._turns = request.app.state.turns
 
     async def work(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call something that waits for a worker. Until its turn, a large upload stays on disk."""
-        return await to_thread.run_sync(function, *arguments, limiter=self._turns)
+        future = self.services.turns.submit(function, *arguments)
+        return (await self.services.bursts.wait(future)).result()
 
     def deadline(self, remedy: str) -> Deadline:
         return Deadline(self.services.settings.limits.request_seconds, remedy)

@@ -71,5 +71,5 @@ def test_a_written_truth_reads_back_and_holds_no_formula(read, tmp_path):
     data = read("query_id,reference_id\n=1+1,001\n")
     write_truth(data, tmp_path)
     text = (tmp_path / "queries-truth.csv").read_text()
-    assert text == "query_id,reference_id\n'=1+1,001\n"
+    assert text == """"query_id","reference_id"\n"'=1+1","001"\n"""
     assert pairs(read(text)) == pairs(data)

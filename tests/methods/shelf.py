@@ -5,13 +5,22 @@ import numpy as np
 from twinprint.methods import get_method
 
 
+class Shelf:
+    """An original's id is its place in the list. A removed one keeps its keys in the index."""
+
+    def __init__(self, name, fingerprints):
+        self.method, self.fingerprints = get_method(name), fingerprints
+        self.index = self.method.new_index()
+        for id_, keys in enumerate(map(self.method.keys, fingerprints)):
+            self.index.add(np.full(len(keys), id_), keys)
+
+    def search(self, query, removed=()):
+        live = {id_: data for id_, data in enumerate(self.fingerprints) if id_ not in removed}
+        return self.method.search(query, self.index, live.get)
+
+
 def search(name, fingerprints, query, removed=()):
-    """Findings by the place of the fingerprint in the list."""
-    method = get_method(name)
-    index = method.new_index()
-    for id_, keys in enumerate(map(method.keys, fingerprints)):
-        index.add(np.full(len(keys), id_), keys)
-    return method.search(query, index, lambda id_: None if id_ in removed else fingerprints[id_])
+    return Shelf(name, fingerprints).search(query, removed)
 
 
 def matched(findings):

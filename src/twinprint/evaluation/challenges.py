@@ -1,23 +1,17 @@
 """The CSV formats of the Image and Video Similarity Challenges."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from twinprint.evaluation.records import DataSet, Run
 from twinprint.records import Kind, Segment
+from twinprint.reports.tables import Cell, write_rows
 
 TIME_COLUMNS = ("query_start", "query_end", "ref_start", "ref_end")
 _ID_COLUMNS: dict[Kind, tuple[str, str]] = {
     "image": ("query_id", "reference_id"),
     "video": ("query_id", "ref_id"),
 }
-
-
-def as_cell(name: str) -> str:
-    """A name as valid text, which no spreadsheet takes for a formula."""
-    text = name.encode(errors="backslashreplace").decode()
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def write_truth(data: DataSet, folder: Path) -> None:
@@ -51,18 +45,18 @@ def _write(
     for kind in kinds:
         timed = kind == "video"
         path = folder / (f"{stem}.csv" if len(kinds) == 1 else f"{stem}-{kind}.csv")
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow([*_ID_COLUMNS[kind], *columns, *(TIME_COLUMNS if timed else ())])
-            writer.writerows(
-                [as_cell(query), as_cell(original), *values, *times]
-                for row_kind, query, original, values, segments in rows
-                if row_kind == kind
-                for times in (_times(segments) if timed else [()])
-            )
+        header = [*_ID_COLUMNS[kind], *columns, *(TIME_COLUMNS if timed else ())]
+        body = (
+            [query, original, *values, *times]
+            for row_kind, query, original, values, segments in rows
+            if row_kind == kind
+            for times in (_times(segments) if timed else [()])
+        )
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            write_rows(file, [header, *body])
 
 
-def _times(segments: Sequence[Segment]) -> Iterable[Sequence[str]]:
+def _times(segments: Sequence[Segment]) -> Iterable[Sequence[Cell]]:
     """A row for each segment, or one of empty cells where the times are not known."""
-    rows = [[f"{time:.3f}" for time in (*each.query, *each.original)] for each in segments]
-    return rows or [[""] * len(TIME_COLUMNS)]
+    rows = [[round(float(time), 3) for time in (*each.query, *each.original)] for each in segments]
+    return rows or [[None] * len(TIME_COLUMNS)]

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from twinprint.errors import FormatError, UsageError
-from twinprint.evaluation.challenges import TIME_COLUMNS, as_cell
+from twinprint.evaluation.challenges import TIME_COLUMNS
 from twinprint.evaluation.library import Item, survey
 from twinprint.evaluation.records import UNEDITED, DataSet, Query, Truth
 from twinprint.evaluation.study import Study
+from twinprint.exchange.hashlist.entries import FORMULA_START
 from twinprint.records import Segment
 
 _COLUMNS = {name: name for name in ("query_id", "reference_id", "edit", *TIME_COLUMNS)} | {
@@ -67,7 +68,7 @@ class _Finder:
     def __init__(self, items: Sequence[Item], folder: Path) -> None:
         self._folder = folder
         self._items: dict[str, set[Item]] = defaultdict(set)
-        self._exact = {_normal(as_cell(item.name)): item for item in items}
+        self._exact = {_normal(item.name): item for item in items}
         for item in items:
             for path in (item.path, item.path.with_suffix("")):
                 for first in range(len(path.parts)):
@@ -76,6 +77,7 @@ class _Finder:
 
     def __call__(self, name: str) -> Item:
         key = _normal(name).removeprefix("./")
+        key = key.removeprefix("'") if FORMULA_START.match(key) else key
         items = {self._exact[key]} if key in self._exact else self._items.get(key)
         if not items:
             raise FormatError(f"no readable picture or video in {self._folder} is called {name!r}.")
@@ -85,7 +87,8 @@ class _Finder:
 
 
 def _normal(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\\", "/").strip()
+    text = name.encode(errors="backslashreplace").decode()
+    return unicodedata.normalize("NFC", text).replace("\\", "/").strip()
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:

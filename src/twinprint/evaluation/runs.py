@@ -1,28 +1,24 @@
 """Put a data set to a method. Each fingerprint and answer is cached, with its own CPU time."""
 
 import base64
-import hashlib
 import time
-from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from twinprint.errors import TooLittleDetail, TwinprintError
 from twinprint.evaluation.cache import Cache, load_answer
 from twinprint.evaluation.digests import code_digest, digest
 from twinprint.evaluation.peers import PEERS
 from twinprint.evaluation.records import Answer, DataSet, Recipe, Registration, Run
+from twinprint.evaluation.shelf import Shelf
 from twinprint.evaluation.workshop import Workshop
 from twinprint.media import Media, open_media
 from twinprint.methods import get_method
 from twinprint.methods.base import Method
-from twinprint.workers import alive, report
+from twinprint.workers import report
 
 
 @cache
@@ -105,34 +101,14 @@ def _fingerprint(name: str, path: Path) -> dict[str, Any]:
     }
 
 
-class _Shelf:
-    """A catalogue in memory. As in a real one, equal fingerprints share an id."""
-
-    def __init__(self, method: Method[Any], originals: Sequence[tuple[str, bytes]]) -> None:
-        self.fingerprints: dict[int, bytes] = {}
-        self.names: dict[int, list[str]] = defaultdict(list)
-        for name, fingerprint in originals:
-            id_ = int.from_bytes(hashlib.sha256(fingerprint).digest()[:8]) >> 1
-            self.fingerprints[id_] = fingerprint
-            self.names[id_].append(name)
-        self.index = method.new_index()
-        keys = []
-        for fingerprint in self.fingerprints.values():
-            keys.append(method.keys(fingerprint))
-            alive()
-        if keys:
-            ids = np.repeat(np.array(list(self.fingerprints), np.int64), list(map(len, keys)))
-            self.index.add(ids, np.concatenate(keys))
-
-
 @lru_cache(maxsize=1)
-def _load_shelf(name: str, cache_path: Path, shelf: str) -> _Shelf:
+def _load_shelf(name: str, cache_path: Path, shelf: str) -> Shelf[str]:
     with closing(Cache(cache_path)) as stored:
-        originals = [
-            (original, base64.b64decode(stored.get(key)["fingerprint"]))
+        originals = {
+            original: base64.b64decode(stored.get(key)["fingerprint"])
             for original, key in stored.get(shelf)
-        ]
-    return _Shelf(method_or_peer(name), originals)
+        }
+    return Shelf(method_or_peer(name), originals)
 
 
 def _answer(name: str, cache_path: Path, key: str, source: Path | Recipe) -> dict[str, Any]:
@@ -140,13 +116,12 @@ def _answer(name: str, cache_path: Path, key: str, source: Path | Recipe) -> dic
     with open_query(source) as query:
         began = time.process_time()
         try:
-            findings = method_or_peer(name).search(query, shelf.index, shelf.fingerprints.get)
+            findings = shelf.search(query)
         except TooLittleDetail as blank:
             findings, error = {}, str(blank)
         seconds = time.process_time() - began
     matches = [
         {**asdict(finding), "original": original, "method": name}
-        for id_, finding in sorted(findings.items(), key=lambda pair: -pair[1].score)
-        for original in shelf.names[id_]
+        for original, finding in sorted(findings.items(), key=lambda pair: -pair[1].score)
     ]
     return {"matches": matches, "seconds": seconds, "error": error}

@@ -1,5 +1,8 @@
 """What every store must do. A new store joins by a line in `LOCATIONS`."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -185,3 +188,32 @@ def test_many_writers(store, location):
         list(threads.map(write, range(4)))
     info = store.info()
     assert (info.originals, info.methods, store.problems()) == (40, {"m": 40}, [])
+
+
+_FORKING = """
+import os, sys
+from twinprint.store import NotCopy, open_store
+
+store = open_store(sys.argv[1])
+store.holdings()
+(opened, tell_opened), (closed, tell_closed) = os.pipe(), os.pipe()
+if os.fork() == 0:
+    store.holdings()
+    os.write(tell_opened, b".")
+    os.read(closed, 1)
+    store.add_not_copy(NotCopy(("aa", "bb"), 1.0))
+    os._exit(0)
+os.close(tell_opened)
+os.read(opened, 1)
+store.close()
+os.write(tell_closed, b".")
+os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_writes_after_its_parent_has_closed(store, location):
+    store.close()
+    subprocess.run([sys.executable, "-c", _FORKING, location], check=True)
+    with closing(open_store(location)) as again:
+        assert again.not_copies() == [NotCopy(("aa", "bb"), 1.0)]

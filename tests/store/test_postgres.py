@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from tests.commands import QUICK, records, run
@@ -187,6 +188,41 @@ def test_schemas_keep_catalogues_apart(store):
         assert (list(other.dump()), other.problems()) == ([entry("b")], [])
         assert open_store(store.annex("b")).location == other.location != store.location
     assert (list(store.dump()), store.problems()) == ([entry("a")], [])
+
+
+def test_behind_a_pooler_nothing_is_kept_in_the_session(store, monkeypatch):
+    """A pooler invents process ids, and others use the server's process between transactions."""
+    opened, connect = [], psycopg.connect
+    monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", 0)
+    monkeypatch.setattr(
+        psycopg, "connect", lambda *a, **k: opened.append(connect(*a, **k)) or opened[-1]
+    )
+    left = """SELECT name FROM pg_settings WHERE source = 'session'
+              UNION ALL SELECT name FROM pg_prepared_statements"""
+    with closing(open_store(f"{store.address}?schema=twinprint_b")) as pooled:
+        pooled.create()
+        pooled.load(map(entry, "abcdefgh"))
+        assert pooled.original("a")
+        assert opened[-1].execute(left).fetchall() == []
+        opened[-1].execute("SET search_path = twinprint")
+        pooled.register(entry("i"))
+        assert (pooled.info().images, len(list(pooled.dump())), pooled.problems()) == (9, 9, [])
+    assert store.holdings() == {}
+
+
+def test_a_database_that_is_strict_and_publishes_its_changes(store, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "-c default_transaction_isolation=serializable")
+    monkeypatch.setattr("twinprint.store.postgres.database._SWEEP_EVERY", 1)
+
+    def write(name):
+        with closing(open_store(store.address)) as own:
+            own.load([entry(name), entry(name * 2)])
+            own.remove([name])
+
+    execute(store.address, "CREATE PUBLICATION ours FOR TABLE receipts, originals, links, methods")
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(write, "abc"))
+    assert (store.info().images, store.problems()) == (3, [])
 
 
 def test_a_newer_format_is_refused(store):

@@ -2,11 +2,13 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from twinprint.errors import CatalogueError
 from twinprint.store import Fingerprint, Original, Registration, open_store
+from twinprint.store.sqlite import machine
 
 SECRET = b"a viewable thumbnail " * 200
 ENTRY = Registration(Original(name="a", kind="image", added=1.0), (Fingerprint("m", 1, SECRET),))
@@ -88,3 +90,28 @@ def test_a_replaced_catalogue_takes_no_writes_that_would_be_lost(folder, tmp_pat
     (tmp_path / "backup").rename(folder)
     with pytest.raises(CatalogueError, match="replaced"):
         store.register(ENTRY)
+
+
+def test_it_is_created_by_an_sqlite_that_cannot_serialise(tmp_path, monkeypatch):
+    old = type("Old", (sqlite3.Connection,), {"serialize": None})
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=old))
+    with closing(open_store(tmp_path / "c")) as store:
+        store.create()
+        assert store.register(ENTRY) == "added"
+        asked = "journal_mode", "page_size", "auto_vacuum", "checkpoint_fullfsync"
+        assert [store.database.ask(f"PRAGMA {each}")[0][0] for each in asked] == ["wal", 1024, 1, 1]
+
+
+def test_machines_that_share_a_folder_take_turns(folder, monkeypatch):
+    ours = machine._this_machine
+    monkeypatch.setattr(machine, "_PATIENCE", 0)
+    with closing(open_store(folder)) as first, closing(open_store(folder)) as second:
+        first.holdings()
+        monkeypatch.setattr(machine, "_this_machine", lambda: "another")
+        with pytest.raises(CatalogueError, match="open on another machine"):
+            second.holdings()
+        first.close()
+        assert second.set_label("a", "mine")
+        monkeypatch.setattr(machine, "_this_machine", ours)
+        with pytest.raises(CatalogueError, match="open on another machine"):
+            open_store(folder).holdings()

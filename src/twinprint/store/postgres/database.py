@@ -15,7 +15,7 @@ import psycopg
 from psycopg import errors
 from psycopg.pq import TransactionStatus
 
-from twinprint.errors import CatalogueError, UsageError
+from twinprint.errors import CatalogueError
 from twinprint.store.postgres.schema import FORMAT, PARTS, SCHEMA, SETTLE
 from twinprint.store.postgres.server import PATIENCE, Server, cause_of
 from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
@@ -25,6 +25,12 @@ _CATALOGUE = 0
 _MOST_IDLE = 4
 _MOST_LOSSES = 5
 """Of the connection in one call. More mean that the call itself brings the server down."""
+_SETTINGS = {
+    "lock_timeout": f"{PATIENCE}s",
+    # A plan that was made for a small table would read all of it for each row of an import.
+    "enable_seqscan": "off",
+    "jit": "off",
+}
 _SWEEP_EVERY = 4096
 _SWEEP = "DELETE FROM receipts WHERE made < now() - interval '15 minutes'"
 
@@ -34,28 +40,42 @@ class _Lost(CatalogueError):
 
 
 class _Session:
-    """A `Connection`."""
+    """A `Connection`.
+
+    Behind a pooler, each transaction may run in another of the server's processes, which may have
+    served another catalogue. So there it prepares no statement, and brings its settings each time.
+    """
 
     def __init__(self, server: Server) -> None:
         self.raw = server.connect()
         self._schema = server.schema
+        self._pooled = True
 
-    def enter(self) -> bool:
-        """Make the catalogue's schema the current one. False if it holds no catalogue."""
-        self.run(
-            f'SET search_path = "{self._schema}"',
-            f"SET lock_timeout = '{PATIENCE}s'",
-            # A plan that was made for a small table would read all of it for each row of an import.
-            "SET enable_seqscan = off",
-            "SET jit = off",
-        )
+    def start(self) -> None:
+        # A pooler greets its clients with a process id of its own making.
+        [(process,)] = self.raw.execute("SELECT pg_backend_pid()")
+        self._pooled = process != self.raw.info.backend_pid
+        if self._pooled:
+            self.raw.prepare_threshold = None
+        else:
+            self.run(self._settings())
+
+    @property
+    def is_idle(self) -> bool:
+        return self.raw.info.transaction_status == TransactionStatus.IDLE
+
+    def has_catalogue(self) -> bool:
         return self.has("regclass", f'"{self._schema}".catalogue')
 
     def has(self, kind: str, name: str) -> bool:
         return self.execute(f"SELECT to_{kind}(?) IS NOT NULL", (name,)).fetchone()[0]
 
     def execute(self, statement: str, values: Sequence[Any] = (), /) -> Any:
-        return self.raw.execute(_numbered(statement), values, binary=True)
+        if not (self._pooled and self.is_idle):
+            return self.raw.execute(_numbered(statement), values, binary=True)
+        with self.raw.pipeline():  # One transaction, and one round trip.
+            self.raw.execute(self._settings())
+            return self.raw.execute(_numbered(statement), values, binary=True)
 
     def executemany(self, statement: str, values: Iterable[Sequence[Any]], /) -> None:
         self.raw.cursor().executemany(_numbered(statement), values)
@@ -64,11 +84,13 @@ class _Session:
         """In one round trip."""
         self.raw.execute(";".join(statements), prepare=False)
 
-    def begin(self, lock: int) -> None:
+    def begin(self, mode: str, *statements: str) -> None:
+        self.run(f"BEGIN ISOLATION LEVEL {mode}", *[self._settings()] * self._pooled, *statements)
+
+    def begin_writing(self, lock: int) -> None:
         key = zlib.crc32(f"twinprint {self._schema}".encode()) << 16 | lock
-        self.run(
-            # Each statement must see what the last holder of the lock committed.
-            "BEGIN ISOLATION LEVEL READ COMMITTED",
+        self.begin(
+            "READ COMMITTED",  # Each statement must see what the last holder of the lock committed.
             # A writer whose machine freezes must not keep the others out for ever.
             f"SET LOCAL idle_in_transaction_session_timeout = '{PATIENCE * 3 // 4}s'",
             f"SELECT pg_advisory_xact_lock({key})",
@@ -77,18 +99,22 @@ class _Session:
     def close(self) -> None:
         self.raw.close()
 
+    def _settings(self) -> str:
+        settings = _SETTINGS | {"search_path": self._schema}
+        calls = (f"set_config('{k}', '{v}', {self._pooled})" for k, v in settings.items())
+        return f"SELECT {', '.join(calls)}"
 
-class PostgresDatabase(Database):
+
+class PostgresDatabase(Database[_Session]):
     PUT_FINGERPRINT = """
         INSERT INTO fingerprints (id, method, version, data) VALUES (?, ?, ?, ?)
         ON CONFLICT (id) DO UPDATE SET serial = DEFAULT,
             method = excluded.method, version = excluded.version, data = excluded.data"""
 
     def __init__(self, server: Server) -> None:
+        super().__init__()
         self._server = server
-        self._idle: list[_Session] = []
         self._writers: dict[int, threading.Lock] = {}
-        self._closed = False
         self._identity: UUID | None = None
 
     def twin(self) -> "PostgresDatabase":
@@ -98,14 +124,14 @@ class PostgresDatabase(Database):
     def create(self) -> None:
         def attempt() -> None:
             schema = f'"{self._server.schema}"'
-            with closing(_Session(self._server)) as session, self._explained(session):
-                if session.enter():
+            with closing(self._connect()) as session, self._explained(session):
+                if session.has_catalogue():
                     return
-                session.begin(_CATALOGUE)
+                session.begin_writing(_CATALOGUE)
                 # Even with IF NOT EXISTS, this would need a right that its owner may lack.
                 if not session.has("regnamespace", schema):
                     session.run(f"CREATE SCHEMA {schema}")
-                if not session.enter():
+                if not session.has_catalogue():
                     session.run(SCHEMA)
                 session.run("COMMIT")
 
@@ -114,8 +140,8 @@ class PostgresDatabase(Database):
 
     def exists(self) -> bool:
         def attempt() -> bool:
-            with closing(_Session(self._server)) as session, self._explained(session):
-                return session.enter()
+            with closing(self._connect()) as session, self._explained(session):
+                return session.has_catalogue()
 
         return _persist(attempt)
 
@@ -130,9 +156,7 @@ class PostgresDatabase(Database):
     def snapshot(self) -> Iterator[Connection]:
         self.read(lambda session: session.execute("SELECT 1"))  # This drops dead connections.
         with self._lend() as session:
-            session.run(
-                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "SET LOCAL enable_seqscan = on"
-            )
+            session.begin("REPEATABLE READ READ ONLY", "SET LOCAL enable_seqscan = on")
             yield session
             session.run("COMMIT")
 
@@ -151,7 +175,7 @@ class PostgresDatabase(Database):
             nonlocal begun
             with self._lend() as session:
                 # With the lock in hand, any earlier attempt has ended one way or the other.
-                session.begin(lock)
+                session.begin_writing(lock)
                 receipt = "SELECT 1 FROM receipts WHERE token = ?"
                 if in_doubt and session.execute(receipt, (token,)).fetchone():
                     return in_doubt[0]
@@ -171,18 +195,9 @@ class PostgresDatabase(Database):
         present = {name for (name,) in connection.execute(PARTS)}
         return [f"{name} is missing from its schema" for name in expected if name not in present]
 
-    def close(self) -> None:
-        self._closed = True
-        self._drop_idle()
-
     @contextmanager
     def _lend(self) -> Iterator[_Session]:
-        if self._closed:
-            raise UsageError("The catalogue has been closed.")
-        try:
-            session, checked = self._idle.pop(), True
-        except IndexError:
-            session, checked = _Session(self._server), False
+        session, checked = (idle, True) if (idle := self._take_idle()) else (self._connect(), False)
         try:
             with self._explained(session):
                 if not checked:
@@ -191,14 +206,16 @@ class PostgresDatabase(Database):
                 yield session
         finally:
             # Closing rolls back whatever is unfinished.
-            idle = session.raw.info.transaction_status == TransactionStatus.IDLE
-            if checked and idle and not self._closed and len(self._idle) < _MOST_IDLE:
-                self._idle.append(session)
-            else:
-                session.close()
+            self._give_back(session, checked and session.is_idle and len(self._idle) < _MOST_IDLE)
+
+    def _connect(self) -> _Session:
+        session = _Session(self._server)
+        with self._explained(session):
+            session.start()
+        return session
 
     def _check(self, session: _Session) -> None:
-        if not session.enter():
+        if not session.has_catalogue():
             raise CatalogueError(
                 f"There is no catalogue at {self._server.location}; `twinprint add` creates one."
             )
@@ -212,11 +229,6 @@ class PostgresDatabase(Database):
         if self._identity not in (None, row[1]):
             raise self._server.error("has been replaced; open it again")
         self._identity = row[1]
-
-    def _drop_idle(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
 
     @contextmanager
     def _explained(self, session: _Session) -> Iterator[None]:
@@ -234,7 +246,7 @@ class PostgresDatabase(Database):
             # The class 57P is of a server that shuts down or has crashed.
             if session.raw.closed or (error.sqlstate or "").startswith("57P"):
                 session.close()
-                self._drop_idle()
+                self.drop_idle()
                 raise _Lost(fail(f"lost its connection ({cause_of(error)}); try again")) from error
             raise fail(f"cannot be used: {cause_of(error)}") from error
 

@@ -71,6 +71,8 @@ INSERT INTO catalogue VALUES ({FORMAT}, gen_random_uuid());
 
 -- One for each recent commit, so that a writer who was cut off can learn whether it went through.
 CREATE TABLE receipts (token bigint NOT NULL, made timestamptz NOT NULL DEFAULT now());
+-- With no key, a database that publishes its changes would refuse to delete from it.
+ALTER TABLE receipts REPLICA IDENTITY FULL;
 
 -- Changes to the totals, which `SETTLE` moves to `methods`. Updating one row again and again
 -- within a transaction would take quadratic time.

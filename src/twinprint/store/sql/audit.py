@@ -1,5 +1,7 @@
 """Reading the whole database for faults."""
 
+from typing import Any
+
 from twinprint.store.base import damage_report
 from twinprint.store.records import Fingerprint
 from twinprint.store.sql import rows
@@ -24,7 +26,7 @@ _INCONSISTENCIES = {
 }
 
 
-def problems(database: Database) -> list[str]:
+def problems(database: Database[Any]) -> list[str]:
     with database.snapshot() as connection:
         faults = database.faults(connection) or [
             fault

@@ -1,9 +1,13 @@
 """What the shared SQL needs of a database."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import Any, ClassVar, Protocol, TypeVar
+from contextlib import AbstractContextManager, suppress
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from weakref import WeakSet
+
+from twinprint.errors import UsageError
 
 T = TypeVar("T")
 
@@ -14,16 +18,26 @@ class Connection(Protocol):
 
     def executemany(self, statement: str, values: Iterable[Sequence[Any]], /) -> Any: ...
 
+    def close(self) -> None: ...
+
+
+ConnectionT = TypeVar("ConnectionT", bound=Connection)
+
 
 class UnreadableRow(Exception):
     """Raised inside a transaction, for the database to report as damage."""
 
 
-class Database(ABC):
+class Database(ABC, Generic[ConnectionT]):
     """Lends each thread a connection for one transaction. Any failure is a `CatalogueError`."""
 
     PUT_FINGERPRINT: ClassVar[str]
     """Takes id, method, version and data. It replaces any row of that id, under a new serial."""
+
+    def __init__(self) -> None:
+        self._idle: list[ConnectionT] = []
+        self._closed = False
+        _DATABASES.add(self)
 
     @abstractmethod
     def create(self) -> None: ...
@@ -50,11 +64,43 @@ class Database(ABC):
     def faults(self, connection: Connection) -> list[str]:
         """What the database itself can tell of its damage."""
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        self._closed = True
+        self.drop_idle()
+
+    def drop_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     def ask(self, query: str, *values: Any) -> list[Any]:
         return self.read(lambda connection: connection.execute(query, values).fetchall())
+
+    def _take_idle(self) -> ConnectionT | None:
+        if self._closed:
+            raise UsageError("The catalogue has been closed.")
+        with suppress(IndexError):
+            return self._idle.pop()
+        return None
+
+    def _give_back(self, connection: ConnectionT, reusable: bool) -> None:
+        if reusable and not self._closed:
+            self._idle.append(connection)
+        else:
+            connection.close()
+
+
+_DATABASES: WeakSet[Database[Any]] = WeakSet()
+
+
+def _before_fork() -> None:
+    """A child would talk on its parent's socket, or count on file locks that it does not hold."""
+    for database in list(_DATABASES):
+        database.drop_idle()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork)
 
 
 def every_row(

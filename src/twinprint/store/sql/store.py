@@ -22,7 +22,7 @@ from twinprint.store.sql import audit, rows, writing
 from twinprint.store.sql.database import Connection, Database, every_row
 from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
 
-DatabaseT = TypeVar("DatabaseT", bound=Database)
+DatabaseT = TypeVar("DatabaseT", bound=Database[Any])
 
 _NO_LIMIT = 2**63 - 1
 _BY_NAME = "original = (SELECT id FROM originals WHERE name = ?)"

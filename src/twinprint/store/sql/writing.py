@@ -11,7 +11,7 @@ from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
 
 
 def register(
-    database: Database, connection: Connection, registration: Registration, *, replace: bool
+    database: Database[Any], connection: Connection, registration: Registration, *, replace: bool
 ) -> Change:
     new, fingerprints = registration.original, registration.fingerprints
     row = connection.execute(
@@ -62,7 +62,9 @@ def register(
     return "unchanged" if unchanged else "updated"
 
 
-def _link(database: Database, connection: Connection, name: str, fingerprint: Fingerprint) -> None:
+def _link(
+    database: Database[Any], connection: Connection, name: str, fingerprint: Fingerprint
+) -> None:
     method, version, data = fingerprint.method, fingerprint.version, fingerprint.data
     if data is not None:
         query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"

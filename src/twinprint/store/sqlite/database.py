@@ -2,15 +2,18 @@
 
 import os
 import sqlite3
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 from twinprint import files
-from twinprint.errors import CatalogueError, UsageError
+from twinprint.errors import CatalogueError
 from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
+from twinprint.store.sqlite import machine
 from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, SCHEMA
 
 FILE_NAME = "catalogue.sqlite"
@@ -27,17 +30,16 @@ _CANNOT_WRITE = {
 }
 
 
-class SqliteDatabase(Database):
+class SqliteDatabase(Database[sqlite3.Connection]):
     PUT_FINGERPRINT = (
         "INSERT OR REPLACE INTO fingerprints (id, method, version, data) VALUES (?, ?, ?, ?)"
     )
 
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self._folder = folder
         self._path = folder / FILE_NAME
-        self._idle: list[sqlite3.Connection] = []
         self._writer = threading.Lock()
-        self._closed = False
         self._inode: int | None = None
 
     def create(self) -> None:
@@ -53,6 +55,8 @@ class SqliteDatabase(Database):
             raise CatalogueError(
                 f"The catalogue {self._folder} cannot be created: {error.strerror}."
             ) from error
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
 
     def exists(self) -> bool:
         return os.path.exists(self._path)  # noqa: PTH110 (never raises)
@@ -88,13 +92,7 @@ class SqliteDatabase(Database):
             finally:
                 connection.execute(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
 
-    def close(self) -> None:
-        self._closed = True
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
-
-    def damaged(self, cause: object) -> CatalogueError:
+    def _damaged(self, cause: object) -> CatalogueError:
         return CatalogueError(
             f"The catalogue {self._folder} is damaged ({cause}); "
             "import a backup into a new one, or add the originals to a new one."
@@ -108,26 +106,20 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def _lend(self, *, may_freeze: bool) -> Iterator[sqlite3.Connection]:
-        if self._closed:
-            raise UsageError("The catalogue has been closed.")
         self._require_file()
         try:
-            try:
-                connection, frozen = self._idle.pop(), False
-            except IndexError:
-                connection, frozen = self._open(may_freeze)
+            idle = self._take_idle()
+            connection, frozen = (idle, False) if idle else self._open(may_freeze)
             try:
                 yield connection
             finally:
-                if frozen or self._closed or connection.in_transaction:
-                    connection.close()
-                else:
-                    self._idle.append(connection)
+                self._give_back(connection, not (frozen or connection.in_transaction))
         except (sqlite3.Error, UnreadableRow, UnicodeDecodeError) as error:
             raise self._explain(error) from error
 
     def _open(self, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
         """A connection, and whether it is frozen: blind to later writes, so for one use only."""
+        machine.claim(self._folder, partial(self._attach, "mode=rw", 0))
         try:
             return self._connect("mode=rw"), False
         except sqlite3.Error as error:
@@ -137,14 +129,17 @@ class SqliteDatabase(Database):
                 return self._connect("immutable=1"), True
             raise
 
-    def _connect(self, mode: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(
+    def _attach(self, mode: str, patience: float) -> sqlite3.Connection:
+        return sqlite3.connect(
             f"file:{quote(os.fsencode(self._path), safe='')}?{mode}",
             uri=True,
-            timeout=_PATIENCE,
+            timeout=patience,
             isolation_level=None,
             check_same_thread=False,
         )
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        connection = self._attach(mode, _PATIENCE)
         try:
             self._check_format(connection)
             connection.executescript(
@@ -152,6 +147,7 @@ class SqliteDatabase(Database):
                 PRAGMA foreign_keys = ON;
                 PRAGMA secure_delete = ON;
                 PRAGMA synchronous = NORMAL;
+                PRAGMA checkpoint_fullfsync = ON;  -- On macOS, fsync stops at the disk's cache.
                 PRAGMA cell_size_check = ON;
                 PRAGMA wal_autocheckpoint = 4096;
                 PRAGMA journal_size_limit = 8388608;
@@ -166,7 +162,7 @@ class SqliteDatabase(Database):
         (application,) = connection.execute("PRAGMA application_id").fetchone()
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if application != APPLICATION_ID or version < 1:
-            raise self.damaged(f"{FILE_NAME} is not twinprint's")
+            raise self._damaged(f"{FILE_NAME} is not twinprint's")
         if version > FORMAT:
             raise CatalogueError(
                 f"The catalogue {self._folder} has format {version}, and this release reads "
@@ -209,11 +205,13 @@ class SqliteDatabase(Database):
 
     def _write_empty_database(self) -> None:
         """All at once, so that a short or empty file is always damage, never a new catalogue."""
-        with closing(sqlite3.connect(":memory:")) as connection:
-            connection.executescript(SCHEMA)
-            image = bytearray(connection.serialize())
-        # These two bytes of the header select write-ahead logging (sqlite.org/fileformat.html).
-        image[18:20] = b"\x02\x02"
+        # `Connection.serialize` would be shorter, but is missing before SQLite 3.36.
+        with tempfile.TemporaryDirectory() as folder:
+            with closing(sqlite3.connect(draft := Path(folder, FILE_NAME))) as connection:
+                connection.executescript(
+                    f"PRAGMA synchronous = OFF; {SCHEMA} PRAGMA journal_mode = WAL"
+                )
+            image = draft.read_bytes()
         with suppress(PermissionError):  # Someone else's folder; the files are private anyway.
             self._folder.chmod(0o700)
         with suppress(FileExistsError), files.write_privately(self._path, overwrite=False) as file:
@@ -226,10 +224,11 @@ class SqliteDatabase(Database):
             sqlite3.SQLITE_READONLY: "is read-only",
             sqlite3.SQLITE_FULL: "cannot be written, because its disk is full",
             sqlite3.SQLITE_IOERR: "cannot be read or written; its disk may be full or failing",
+            sqlite3.SQLITE_PROTOCOL: "is on a file system whose locks do not work; move it",
             sqlite3.SQLITE_TOOBIG: "cannot hold a fingerprint of more than 1 GB",
         }.get(_code(error))
         if reason is None:
-            return self.damaged(error)
+            return self._damaged(error)
         return CatalogueError(f"The catalogue {self._folder} {reason}.")
 
 

@@ -99,7 +99,7 @@ def test_only_a_changed_object_is_fetched_again(bucket, catalogue, monkeypatch):
         catalogue.pool, "submit", lambda *a, **k: tasks.append(a[0].__name__) or submit(*a, **k)
     )
     assert statuses(catalogue, f"{url}/a.jpg") == {f"{url}/a.jpg": "unchanged"}
-    assert tasks == ["traits_of"]
+    assert tasks == []
 
 
 def test_a_url_that_cannot_be_read_fails_alone(bucket, catalogue, site):

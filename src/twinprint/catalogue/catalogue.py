@@ -12,9 +12,9 @@ from typing import Any, Self
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.adding import Adding
 from twinprint.catalogue.distant import fetched
-from twinprint.catalogue.handle import Handle, repair_index, traits_of
+from twinprint.catalogue.handle import Handle, Traits, refuse_newer, repair_index, traits_of
 from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
-from twinprint.catalogue.searching import Question, require_method
+from twinprint.catalogue.searching import Question, question_for, require_method, stored_as
 from twinprint.catalogue.sources import (
     Item,
     Sources,
@@ -29,7 +29,7 @@ from twinprint.catalogue.sources import (
 from twinprint.catalogue.urls import Url, is_url, without_secrets
 from twinprint.errors import UsageError
 from twinprint.media import Source
-from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES
+from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
 from twinprint.records import Match
 from twinprint.store import Info, NotCopy, Original, open_store
 from twinprint.store.base import damage_report
@@ -61,6 +61,7 @@ class Catalogue:
         self.pool = pool or Pool(jobs, time_limit=time_limit)
         self.handle = Handle.of(self.store, self.pool)
         self._time_limit = time_limit
+        self._traits: dict[tuple[str, ...], list[Traits]] = {}
         # Workers first: the last connection to close tidies the database's log away.
         closers = [self.store.close] if pool else [self.pool.close, self.store.close]
         self._close = weakref.finalize(self, lambda: [close() for close in closers])
@@ -125,7 +126,7 @@ class Catalogue:
                 store=self.store,
                 handle=self.handle,
                 pool=pool,
-                methods=pool.call(traits_of, self.handle, wanted),
+                methods=self._traits_of(wanted, pool),
                 name=name,
                 label=label,
                 force=force,
@@ -150,7 +151,8 @@ class Catalogue:
         progress: FileProgress | None = None,
     ) -> Result:
         """As `find`, with the file's error and warnings in the result."""
-        [result] = self._find([item_of(source)], self._question(method, threshold), progress)
+        question = question_for(self.store, method, threshold)
+        [result] = self._find([item_of(source)], question, progress)
         return result
 
     def find_each(
@@ -162,14 +164,14 @@ class Catalogue:
         progress: FileProgress | None = None,
     ) -> Generator[Result, None, None]:
         """A result for each file, in order, streamed. A bad file does not stop the rest."""
-        question = self._question(method, threshold)
+        question = question_for(self.store, method, threshold)
         return self._find(items_of(sources, self.store.folder), question, progress)
 
     def find_fingerprint(
         self, fingerprint: bytes, *, method: str, threshold: float | None = None
     ) -> Result:
         """Search with a hash in place of media. Raises `FormatError` if it is malformed."""
-        question = self._question(method, threshold)
+        question = question_for(self.store, method, threshold)
         return self.pool.call(searching.find_fingerprint, self.handle, question, fingerprint)
 
     def original(self, name: Name) -> Original | None:
@@ -194,9 +196,9 @@ class Catalogue:
 
     def fingerprints(self, method: str) -> Iterator[tuple[Original, bytes]]:
         """Every original that the method has described, with its fingerprint."""
-        self._question(method, None)
+        question_for(self.store, method, None)
         for original in self.originals():
-            found = self.store.fingerprint(original.name, _stored_as(method))
+            found = self.store.fingerprint(original.name, stored_as(method))
             if found and found.data is not None:
                 yield original, found.data
 
@@ -268,6 +270,13 @@ class Catalogue:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _traits_of(self, methods: tuple[str, ...], pool: Pool) -> list[Traits]:
+        if methods not in self._traits:
+            self._traits[methods] = pool.call(traits_of, methods)
+        for method in self._traits[methods]:
+            refuse_newer(self.store, method)
+        return self._traits[methods]
+
     def _repair_index(self, method: str, originals: int) -> set[str]:
         """The names of the originals whose fingerprints the method cannot read."""
         workers = min(self.pool.jobs, 1 + originals // _WORTH_A_WORKER)
@@ -280,22 +289,6 @@ class Catalogue:
         if original := self.original(name):
             return original
         raise UsageError(f"The catalogue has no original called {os.fspath(name)}.")
-
-    def _question(self, method: str | None, threshold: float | None) -> Question:
-        if method is None:
-            held = self.store.holdings()
-            if LIST_METHOD in held and DEFAULT_METHOD in held:
-                return Question(DEFAULT_METHOD, threshold, with_lists=True)
-            method = LIST_METHOD if LIST_METHOD in held else DEFAULT_METHOD
-        question = Question(method, threshold)
-        held = self.store.holdings()
-        # Answering "no match" would pass for a search.
-        if held and _stored_as(method) not in held:
-            raise UsageError(
-                f"The catalogue has no {_stored_as(method)} fingerprints; use the method "
-                f"{' or '.join(held)}, or add the originals again with this one."
-            )
-        return question
 
     def _find(
         self, items: Iterable[Item], question: Question, progress: FileProgress | None
@@ -315,10 +308,6 @@ class Catalogue:
                     yield Result(item.name, error=answer)
                 else:
                     yield Result(item.name, skipped=True)
-
-
-def _stored_as(method: str) -> str:
-    return method.partition(":")[0]
 
 
 def _pair(a: Source | Original, b: Source | Original) -> tuple[str, str]:

@@ -53,15 +53,13 @@ class Traits:
     kinds: frozenset[Kind]
 
 
-def traits_of(handle: Handle, methods: tuple[str, ...]) -> list[Traits]:
+def traits_of(methods: tuple[str, ...]) -> list[Traits]:
     """One for each kind of fingerprint; variants of a method share theirs."""
     found = {method.name: method for method in map(method_called, methods)}
-    for method in found.values():
-        refuse_newer(handle.store, method)
     return [Traits(m.name, m.version, m.kinds) for m in found.values()]
 
 
-def refuse_newer(store: Store, method: "Method[Any]") -> None:
+def refuse_newer(store: Store, method: "Method[Any] | Traits") -> None:
     held = store.holdings().get(method.name)
     if held and held.newest_version > method.version:
         raise CatalogueError(

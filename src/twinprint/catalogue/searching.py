@@ -13,9 +13,9 @@ from twinprint.catalogue.results import Result, about
 from twinprint.catalogue.sources import Item, digest_of, warnings_of
 from twinprint.errors import MediaError, TooLittleDetail, UsageError
 from twinprint.media import Media, Video, open_media
-from twinprint.methods import LIST_METHOD, METHOD_NAMES, get_method
+from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES, get_method
 from twinprint.records import Coverage, Finding, Match, Segment
-from twinprint.store import Original
+from twinprint.store import Original, Store
 from twinprint.workers import alive, report
 
 _DAMAGED = "Some fingerprints are damaged and were not searched; run `twinprint check`."
@@ -48,6 +48,26 @@ class Question:
 def require_method(name: str) -> None:
     if name not in METHOD_NAMES:
         get_method(name)  # It raises, with the choices.
+
+
+def stored_as(method: str) -> str:
+    return method.partition(":")[0]
+
+
+def question_for(store: Store, method: str | None, threshold: float | None) -> Question:
+    held = store.holdings()
+    if method is None:
+        if LIST_METHOD in held and DEFAULT_METHOD in held:
+            return Question(DEFAULT_METHOD, threshold, with_lists=True)
+        method = LIST_METHOD if LIST_METHOD in held else DEFAULT_METHOD
+    question = Question(method, threshold)
+    # Answering "no match" would pass for a search.
+    if held and stored_as(method) not in held:
+        raise UsageError(
+            f"The catalogue has no {stored_as(method)} fingerprints; use the method "
+            f"{' or '.join(held)}, or add the originals again with this one."
+        )
+    return question
 
 
 def find(handle: Handle, question: Question, item: Item) -> Result:

@@ -4,9 +4,7 @@ import asyncio
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _LONGEST_HOLD = 0.05
 """Seconds."""
@@ -24,11 +22,11 @@ class Bursts:
         self._held: list[asyncio.Event] = []
         self._lock = threading.Lock()
 
-    async def wait(self, future: Future[T]) -> Future[T]:
-        """Gives the future back once it is done."""
+    async def wait(self, future: Future[Any]) -> None:
+        """Until `future` is done."""
         loop, released = asyncio.get_running_loop(), asyncio.Event()
 
-        def hold(_: Future[T]) -> None:
+        def hold(_: Future[Any]) -> None:
             with self._lock, suppress(RuntimeError):  # The loop may have closed.
                 self._unfinished -= 1
                 self._held.append(released)
@@ -41,7 +39,6 @@ class Bursts:
             self._unfinished += 1
         future.add_done_callback(hold)
         await released.wait()
-        return future
 
     def _release(self) -> None:
         with self._lock:

@@ -1,14 +1,35 @@
 """Work that the server hands to its workers, to keep it off its own threads."""
 
+from twinprint.catalogue import Result, searching
 from twinprint.catalogue.handle import Handle
 from twinprint.catalogue.sources import Item
 from twinprint.records import Kind
+from twinprint.server.originals import id_of
+from twinprint.server.state import Record
+from twinprint.store import Store
 from twinprint.workers import report
 
 
 def warm_up(handle: Handle, method: str) -> None:
     """Load the index before the first query needs it."""
     handle.index(method).current()
+
+
+def find(handle: Handle, item: Item, method: str | None, threshold: float | None) -> Record:
+    question = searching.question_for(handle.store, method, threshold)
+    return answer_of(handle.store, searching.find(handle, question, item))
+
+
+def answer_of(store: Store, result: Result) -> Record:
+    """What `find --json` prints, with what a client needs to go on from there."""
+    answer = result.to_json()
+    for match in answer["matches"]:
+        original = store.original(match["original"])
+        match["original_id"] = id_of(match["original"])
+        match["original_digest"] = original and original.digest
+        match["label"] = original and original.label
+    facts = {"size": result.size, "duration": result.duration, "digest": result.digest}
+    return answer | facts | {"review": None}
 
 
 def hash_fingerprint(text: str) -> bytes:

@@ -52,9 +52,10 @@ class Context:
     async def work(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call something that waits for a worker. Until its turn, a large upload stays on disk."""
         future = self.services.turns.submit(function, *arguments)
-        return (await self.services.bursts.wait(future)).result()
+        await self.services.bursts.wait(future)
+        return future.result()
 
-    def deadline(self, remedy: str) -> Deadline:
+    def deadline(self, remedy: str = "send it with job=true") -> Deadline:
         return Deadline(self.services.settings.limits.request_seconds, remedy)
 
     async def carry_out(self, action: str, form: Order, **options: Any) -> Response:
@@ -62,10 +63,8 @@ class Context:
         if form.job:
             submit = self.services.jobs.submit
             return accepted(await run_in_threadpool(submit, order, form.file.file, self.caller))
-        deadline = self.deadline("send it with job=true")
-        answer = await self.work(self.services.perform, order, form.file.file, deadline)
-        added = answer.get("status") == "added"
-        return Json(answer, 422 if answer.get("error") else 201 if added else 200)
+        perform = self.services.perform
+        return answered(await self.work(perform, order, form.file.file, self.deadline()))
 
 
 async def _context(request: Request) -> Context:
@@ -73,6 +72,11 @@ async def _context(request: Request) -> Context:
 
 
 Here = Annotated[Context, Depends(_context)]
+
+
+def answered(answer: Record) -> Response:
+    added = answer.get("status") == "added"
+    return Json(answer, 422 if answer.get("error") else 201 if added else 200)
 
 
 def accepted(job: Record) -> Response:

@@ -1,16 +1,20 @@
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
 from starlette.responses import Response
 
 from twinprint.catalogue.searching import require_method
+from twinprint.catalogue.sources import item_of
 from twinprint.server import schemas
 from twinprint.server.responses import Json
-from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Order
+from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Order, answered
 
 router = APIRouter(tags=["Find"])
+
+_LARGEST_QUICK = 1 << 20
+"""Bytes in an upload that goes straight to the workers. A thread would cost much of its search."""
 
 Threshold = Annotated[
     float | None, Field(ge=0, le=1, description="The lowest score reported. Default: the method's.")
@@ -42,8 +46,14 @@ async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
         here.caller.require("write")
     if method := form.method or next(iter(here.services.settings.methods), None):
         require_method(method)
-    options = {"method": method, "threshold": form.threshold, "review": form.review}
-    return await here.carry_out("find", form, name=form.file.filename or "upload", **options)
+    name = form.file.filename or "upload"
+    question: dict[str, Any] = {"method": method, "threshold": form.threshold}
+    if form.job or form.review or (form.file.size or 0) > _LARGEST_QUICK:
+        return await here.carry_out("find", form, name=name, review=form.review, **question)
+    finder = here.services.finder
+    search = finder.begin(item_of(await form.file.read()), here.deadline(), **question)
+    await here.services.bursts.wait(search)
+    return answered(finder.answer(name, search.result))
 
 
 @router.post("/v1/find/hash", response_model=schemas.Answer)

@@ -143,7 +143,6 @@ def test_dupes_takes_a_scheduler(dask, postgres_url, tmp_path):
     assert found[0]["files"] == [str(folder / "001.jpg"), str(folder / "worse.jpg")]
     assert "crop.jpg" in str(found[1:])
     assert not list((tmp_path / "a").glob("*/related-*")), "other machines could not reach it"
-    assert "folders only" in run("dupes", "s3://bucket", status=2).stderr
 
 
 def test_another_machine_may_not_share_a_folder(cluster, tmp_path, monkeypatch):

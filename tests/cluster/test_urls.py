@@ -1,18 +1,25 @@
 """Media at URLs."""
 
+import io
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
+import fsspec
 import pytest
+from fsspec.implementations.local import LocalFileSystem
+from PIL import Image
 
 from tests.commands import QUICK, records, run
 from tests.processes import free_port
 from tests.samples import clip, copy_of, jpeg
 from tests.server.site import at, serving
 from twinprint import Catalogue, MediaError, Url
+from twinprint.catalogue import urls
 from twinprint.catalogue.urls import without_secrets
+from twinprint.dupes import find_duplicates, move_copies
+from twinprint.errors import UsageError
 
 
 @pytest.fixture
@@ -100,6 +107,96 @@ def test_only_a_changed_object_is_fetched_again(bucket, catalogue, monkeypatch):
     )
     assert statuses(catalogue, f"{url}/a.jpg") == {f"{url}/a.jpg": "unchanged"}
     assert tasks == []
+
+
+def test_an_object_may_be_called_as_a_prefix_is_and_bins_are_skipped(bucket, catalogue):
+    url = bucket({"a": jpeg(1), "a/b.jpg": jpeg(2), "#recycle/c.jpg": jpeg(3)})
+    expected = {f"{url}/a": "added", f"{url}/a/b.jpg": "added", f"{url}/#recycle": "skipped"}
+    assert statuses(catalogue, url) == expected
+
+
+def test_a_download_stops_once_it_is_plainly_no_media(bucket, monkeypatch):
+    monkeypatch.setattr(urls, "_CHUNK", 2000)
+    objects = {"a.tar": b"Words. " * 1000, "film": clip(1, seconds=2), "photo": jpeg(1)}
+    archive, *media = (each.file for each in Url(bucket(objects)).walk())
+    with pytest.raises(MediaError, match="no picture or video"), archive.fetch():
+        pass
+    for download, name in zip(media, ("film", "photo"), strict=True):
+        with download.fetch() as file:
+            assert file.read() == objects[name]
+
+
+def test_a_file_system_is_given_no_options_that_it_may_not_know(tmp_path):
+    class LikeSftp(LocalFileSystem):
+        protocol = "strict"
+
+        def __init__(self):
+            super().__init__()
+
+        @classmethod
+        def _strip_protocol(cls, path):
+            return path.removeprefix("strict://")
+
+    fsspec.register_implementation("strict", LikeSftp, clobber=True)
+    (tmp_path / "a.jpg").write_bytes(b"content")
+    [listed] = Url(f"strict://{tmp_path}").walk()
+    with listed.file.fetch() as file:
+        assert file.read() == b"content"
+
+
+def test_a_web_address_is_sent_as_signed_and_may_take_long(s3, site):
+    host, asked = site
+    url = Url(f"http://{host}/a.jpg?signature=a%2Fb%7E")
+    with next(url.walk()).file.fetch() as file:
+        assert file.read() == jpeg(1)
+    assert set(asked) == {"/a.jpg?signature=a%2Fb%7E"}
+    with url.system() as (system, _):
+        assert system._session.timeout.total is None
+
+
+def test_a_cluster_finds_the_duplicates_in_a_bucket(bucket, dask, tmp_path):
+    film = clip(1, seconds=2)
+    photos = {"a.jpg": jpeg(1), "b/small.jpg": copy_of(1), "c.jpg": jpeg(2), "notes.txt": b"No."}
+    url = bucket(photos | {"trip.mp4": film, "b/trip.mp4": film + b"\0\0\0\x08free"})
+    twice, page = f"s3a{url.removeprefix('s3')}/b", tmp_path / "dupes.html"
+    groups = records("dupes", url, twice, "--scheduler", dask.address, "--report", page)
+    assert sorted(sorted(group["files"]) for group in groups) == [
+        [f"{url}/a.jpg", f"{url}/b/small.jpg"],
+        [f"{url}/b/trip.mp4", f"{url}/trip.mp4"],
+    ]
+    assert page.read_text().count("data:image/jpeg") == 4
+    assert "no URL" in run("dupes", url, "--move-to", tmp_path / "aside", status=2).stderr
+
+
+def test_duplicates_at_urls_keep_their_sidecars_and_are_read_once(bucket, pool, tmp_path):
+    objects = {f"{name}.jpg": jpeg(1) for name in "abc"} | {"a.xmp": b"1", "b.xmp": b"2"}
+    url = bucket(objects | {"c.xmp": b"1", "d.jpg": jpeg(2)})
+
+    def find():
+        stages = []
+        found = find_duplicates(Url(url), pool=pool, progress=lambda *step: stages.append(step[0]))
+        [group] = found.groups
+        return found, [file.name for file in group.spare], stages.count("Reading")
+
+    found, spare, read = find()
+    assert (spare, read) == ([f"{url}/c.jpg"], 7)
+    bucket({"c.jpg": jpeg(3)})
+    assert find()[1:] == ([], 1)
+    with pytest.raises(UsageError, match="no URL"):
+        move_copies(found, tmp_path)
+
+
+def test_a_folder_is_checked_against_a_bucket(bucket, pool, tmp_path):
+    url = bucket({"a.jpg": jpeg(1), "b.jpg": jpeg(2)})
+    (folder := tmp_path / "new").mkdir()
+    (folder / "copy.jpg").write_bytes(copy_of(1))
+    Image.open(io.BytesIO(jpeg(2))).crop((20, 20, 220, 170)).save(folder / "crop.png")
+    found = find_duplicates(
+        [folder, Url(f"file://{folder}")], against=Url(url), related=True, pool=pool
+    )
+    [group], [relative] = found.groups, found.relatives
+    assert [member.file.name for member in group.members] == [f"{url}/a.jpg", f"{folder}/copy.jpg"]
+    assert (relative.holder.name, relative.other.name) == (f"{url}/b.jpg", f"{folder}/crop.png")
 
 
 def test_a_url_that_cannot_be_read_fails_alone(bucket, catalogue, site):

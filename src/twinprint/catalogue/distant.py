@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import IO, Any
@@ -57,6 +58,11 @@ class SharedFile(DistantFile):
 def fetched(source: Any) -> AbstractContextManager[Any]:
     """An `Item.source` in a form that `open_media` and `digest_of` take."""
     return source.fetch() if isinstance(source, DistantFile) else nullcontext(source)
+
+
+def with_fetched(function: Callable[..., Any], source: Any, *arguments: Any) -> Any:
+    with fetched(source) as at_hand:
+        return function(at_hand, *arguments)
 
 
 def facts_of(source: Any, path: str | None) -> dict[str, Any]:

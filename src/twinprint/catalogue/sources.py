@@ -14,7 +14,7 @@ import numpy as np
 
 from twinprint.catalogue.distant import SharedFile, stamp
 from twinprint.catalogue.results import PARTIAL, FileProgress
-from twinprint.catalogue.urls import Url
+from twinprint.catalogue.urls import Download, Url
 from twinprint.errors import CatalogueError, MediaError, TwinprintError, UsageError
 from twinprint.media import Media, Progress, Source, files
 from twinprint.media.walk import MEDIA_EXTENSIONS, walk
@@ -84,6 +84,8 @@ def item_of(source: Any) -> Item:
         name = os.fsdecode(source)
         path = absolute(name) if name else name
         return Item(name, path, path)
+    if isinstance(source, Download):
+        return Item(source.name, source, url=source.name)
     if isinstance(source, Url):
         if source.is_folder():
             return Item(source.name, error=MediaError("This is a folder, not a file."))
@@ -151,7 +153,7 @@ def digest_of(source: Any) -> str:
         return hashlib.sha256(source).hexdigest()
     if isinstance(source, str) or hasattr(source, "read"):
         digest = hashlib.sha256()
-        with files.open_path(source) if isinstance(source, str) else files.borrow(source) as file:
+        with files.open_file(source) as file:
             try:
                 while chunk := file.read(_CHUNK):
                     digest.update(chunk)

@@ -1,6 +1,7 @@
 """Media at URLs such as s3://, through fsspec."""
 
 import hashlib
+import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -11,11 +12,11 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from twinprint.catalogue.distant import DistantFile
-from twinprint.errors import MediaError, TwinprintError
+from twinprint.errors import MediaError, NotMediaError, TwinprintError
 from twinprint.extras import require_cluster_extra
 from twinprint.media import files, limits
-from twinprint.media.walk import has_media_name
-from twinprint.workers import alive
+from twinprint.media.walk import PASSED_OVER, has_media_name, is_passed_over
+from twinprint.workers import TIME_LIMIT, alive
 
 _START = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _PASSWORD = re.compile(r"(://[^/@:\s\[]*):(?:[^/]*|(?!\d+/)[^@]*)@")
@@ -56,6 +57,12 @@ class Url:
     def is_folder(self) -> bool:
         return isinstance(self._top, dict) and self._top["type"] == "directory"
 
+    def local_path(self) -> str | None:
+        if not self._url.startswith(("file://", "local://")):
+            return None
+        with self.system() as (_, path):
+            return path
+
     def walk(self) -> Iterator[Listed]:
         """Every file at or below it, in order of name. Folders are listed one at a time."""
         if isinstance(self._top, MediaError):
@@ -64,16 +71,18 @@ class Url:
         pending = [(self.name, self._top)]
         while pending:
             name, details = pending.pop()
-            if details["type"] != "directory":
-                required = details is self._top or has_media_name(PurePosixPath(name))
-                yield Listed(name, Download(_facts(details), self, details["name"]), required)
-                continue
-            try:
-                children = sorted(self._children(details["name"]).items(), reverse=True)
-            except MediaError as error:
-                yield Listed(name, None, error=error)
+            named, path = details is self._top, PurePosixPath(name)
+            if not named and is_passed_over(path):
+                yield Listed(name, None, False, MediaError(PASSED_OVER))
+            elif details["type"] != "directory":
+                required, size = named or has_media_name(path), details.get("size") or 0
+                file = Download(_facts(details), self, details["name"], name, size, required)
+                yield Listed(name, file, required)
             else:
-                pending += [(f"{name.removesuffix('/')}/{last}", each) for last, each in children]
+                try:
+                    pending += reversed(self._children(name, details["name"]))
+                except MediaError as error:
+                    yield Listed(name, None, error=error)
 
     @contextmanager
     def system(self) -> Iterator[tuple[Any, str]]:
@@ -81,7 +90,9 @@ class Url:
         import fsspec
 
         try:
-            yield fsspec.url_to_fs(self._url, use_listings_cache=False)
+            system, path = fsspec.url_to_fs(self._url, **_options(self._url))
+            system.invalidate_cache()  # SFTP and FTP fail on the option that turns it off.
+            yield system, path
         except TwinprintError:
             raise
         except Exception as error:  # Each library behind fsspec has exceptions of its own.
@@ -100,15 +111,17 @@ class Url:
         except MediaError as error:
             return error
 
-    def _children(self, folder: str) -> dict[str, dict[str, Any]]:
+    def _children(self, name: str, folder: str) -> list[tuple[str, dict[str, Any]]]:
+        """Two may have one name: in a bucket, an object can be called as a prefix is."""
         with self.system() as (system, _):
             listing = system.ls(folder, detail=True)
         # Some tools put an empty object into a bucket to stand for a folder, under its very name.
-        return {
-            PurePosixPath(each["name"]).name: each
+        children = [
+            (f"{name.removesuffix('/')}/{PurePosixPath(each['name']).name}", each)
             for each in listing
             if each["name"].rstrip("/") != folder.rstrip("/")
-        }
+        ]
+        return sorted(children, key=lambda child: child[0])
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,19 +129,59 @@ class Download(DistantFile):
     url: Url
     path: str
     """In the URL's file system. It is never parsed as a URL, so it may hold any character."""
+    name: str
+    size: int
+    """0 if the server does not say."""
+    required: bool
+    """If not, the download stops early when it shows itself to be no media."""
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The same for s3://b/a and s3a://key@b/a."""
+        return self.url.name.partition("://")[2].partition("/")[0].rpartition("@")[2], self.path
 
     @contextmanager
     def fetch(self) -> Iterator[IO[bytes]]:
         """The copy has no name, so a worker that is killed leaves nothing behind."""
-        limits.check_bytes(self.facts.get("file_size") or 0, limits.MAX_VIDEO_BYTES)
+        limits.check_bytes(self.size, limits.MAX_VIDEO_BYTES)
+        doubted = not self.required
         with tempfile.TemporaryFile() as copy:
             with self.url.system() as (system, _), system.open(self.path, block_size=0) as file:
                 while chunk := file.read(_CHUNK):
                     copy.write(chunk)
                     limits.check_bytes(copy.tell(), limits.MAX_VIDEO_BYTES)
                     alive()
+                    if doubted and copy.tell() >= _CHUNK:
+                        doubted = False
+                        _refuse_other_content(copy)
             copy.seek(0)
             yield copy
+
+
+def _options(url: str) -> dict[str, Any]:
+    """Left alone, aiohttp ends any download after five minutes, ignores `https_proxy`, and
+    rewrites escapes, which breaks a signature."""
+    if not url.startswith(("http://", "https://")):
+        return {}
+    from aiohttp import ClientTimeout
+
+    patience = ClientTimeout(sock_connect=TIME_LIMIT / 4, sock_read=TIME_LIMIT)
+    return {
+        "encoded": url.isascii() and " " not in url,
+        "client_kwargs": {"timeout": patience, "trust_env": True},
+    }
+
+
+def _refuse_other_content(beginning: IO[bytes]) -> None:
+    from twinprint.media import open_media
+
+    try:
+        open_media(beginning).close()
+    except NotMediaError:
+        raise
+    except MediaError:
+        pass  # It may only be that the rest is missing.
+    beginning.seek(0, os.SEEK_END)
 
 
 def _facts(details: dict[str, Any]) -> dict[str, Any]:

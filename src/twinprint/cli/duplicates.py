@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from twinprint.catalogue.distant import with_fetched
 from twinprint.cli import output
 from twinprint.dupes import Duplicates, File, Group, Relative
 
@@ -104,7 +105,7 @@ def page(duplicates: Duplicates, paths: tuple[str, ...]) -> "Page":
             {"best": "Best copy", "spare": "Spare copy"}.get(line.role, line.role),
             "spare" if line.role == "spare" else "note" if line.role == "related" else "keep",
             [f"{_shape(file)} · {volume(file.bytes)}", line.reason[:1].upper() + line.reason[1:]],
-            (preview, file.path) if shown else None,
+            (with_fetched, preview, file.source) if shown else None,
         )
 
     sections = []

@@ -39,9 +39,15 @@ def cluster_at(
 
 def inputs(paths: tuple[str, ...], bar: "ProgressBar") -> list["str | Url"]:
     """The arguments as paths and URLs. If all are paths, `bar` learns how many files they hold."""
-    from twinprint.catalogue.urls import Url, is_url
+    from twinprint.catalogue.urls import is_url
     from twinprint.media.walk import walk
 
     if not any(map(is_url, paths)):
         bar.expect(walk(paths))
+    return places(paths)
+
+
+def places(paths: tuple[str, ...]) -> list["str | Url"]:
+    from twinprint.catalogue.urls import Url, is_url
+
     return [Url(path) if is_url(path) else path for path in paths]

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from twinprint.catalogue.urls import Download
 from twinprint.dupes.records import File
+from twinprint.errors import MediaError
 from twinprint.media.walk import MEDIA_EXTENSIONS
 
 _EDITS = {".xmp", ".aae", ".acr", ".pp3", ".arp", ".dop", ".on1"}
@@ -23,11 +24,14 @@ _LIVE_SECONDS = 6.5
 
 
 class Companions:
-    """Names are matched whatever their case."""
+    """Names are matched whatever their case. At URLs, only the `listed` files are known."""
 
-    def __init__(self, files: Iterable[File]) -> None:
-        self._files = {file.path: file for file in files}
+    def __init__(self, files: Iterable[File], listed: Iterable[Download] = ()) -> None:
+        self._files = {file.path if file.is_local else str(Path(file.path)): file for file in files}
+        self._downloads = {Path(each.name): each for each in listed}
         self._folders: dict[Path, dict[str, list[Path]]] = {}
+        for path in self._downloads:
+            self._note(path)
 
     def stills_of(self, file: File) -> list[Path]:
         """Those of which this is the moving half, whether or not they were read."""
@@ -85,10 +89,10 @@ class Companions:
     def unmatched_sidecar(self, path: Path, best: Path) -> Path | None:
         """A sidecar of `path` that says what none of `best` does, but for the file's name."""
         for sidecar in self.valued_sidecars(path):
-            with suppress(OSError):
-                ours = sidecar.read_bytes()
+            with suppress(OSError, MediaError):
+                ours = self._read(sidecar)
                 renamed = ours.replace(os.fsencode(path.name), os.fsencode(best.name))
-                if any(each.read_bytes() in (ours, renamed) for each in self.valued_sidecars(best)):
+                if any(self._read(each) in (ours, renamed) for each in self.valued_sidecars(best)):
                     continue
             return sidecar
         return None
@@ -100,13 +104,23 @@ class Companions:
 
     def _beside(self, path: Path) -> list[Path]:
         if path.parent not in self._folders:
-            listing = self._folders[path.parent] = defaultdict(list)
+            self._folders[path.parent] = {}
             with suppress(OSError), os.scandir(path.parent) as entries:
                 for name in sorted(entry.name for entry in entries if entry.is_file()):
-                    for stem in _stems(name):
-                        listing[stem].append(path.parent / name)
+                    self._note(path.parent / name)
         found = self._folders[path.parent].get(path.stem.lower(), [])
         return [other for other in found if other != path]
+
+    def _note(self, path: Path) -> None:
+        listing = self._folders.setdefault(path.parent, {})
+        for stem in _stems(path.name):
+            listing.setdefault(stem, []).append(path)
+
+    def _read(self, path: Path) -> bytes:
+        if path not in self._downloads:
+            return path.read_bytes()
+        with self._downloads[path].fetch() as file:
+            return file.read()
 
 
 def _stems(name: str) -> list[str]:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from twinprint.catalogue.distant import fetched
+from twinprint.catalogue.sources import digest_of
 from twinprint.dupes.damage import Scans
 from twinprint.dupes.records import File, Verdict
 from twinprint.dupes.stills import compare_stills, have_equal_pixels
@@ -15,9 +17,21 @@ _EQUAL_LENGTH = 0.15
 
 def compare(first: File, second: File, turns: tuple[int, ...]) -> Verdict:
     """`turns` are the EXIF orientations that may lay `second` on `first`, likeliest first."""
+    with fetched(first.source) as a, fetched(second.source) as b:
+        pair = replace(first, source=a), replace(second, source=b)
+        verdict = _compare(*pair, turns)
+        # Verdicts are cached by digest, so one on other content would last.
+        if not all(
+            f.is_unchanged() if f.is_local else digest_of(f.source) == f.digest for f in pair
+        ):
+            raise MediaError("The file changed while it was being compared; run again.")
+    return verdict
+
+
+def _compare(first: File, second: File, turns: tuple[int, ...]) -> Verdict:
     with (
-        open_media(first.path, progress=report) as a,
-        open_media(second.path, progress=report) as b,
+        open_media(first.source, progress=report) as a,
+        open_media(second.source, progress=report) as b,
     ):
         verdicts = []
         for turn in turns:
@@ -27,9 +41,6 @@ def compare(first: File, second: File, turns: tuple[int, ...]) -> Verdict:
         verdict = verdicts[0] if verdicts[-1].difference else verdicts[-1]
         if verdict.difference is None:
             verdict = _compare_the_rest(first, second, _with_damage(first, a, second, b, verdict))
-    # Verdicts are cached by digest, so one on other content would last.
-    if not (first.is_unchanged() and second.is_unchanged()):
-        raise MediaError("The file changed while it was being compared; run again.")
     return verdict
 
 
@@ -51,7 +62,7 @@ def _with_damage(
     """Damage that is too slight to make two pictures differ must still not be what is kept."""
     if not (isinstance(a, Still) and isinstance(b, Still)):
         return replace(verdict, damaged=(a.partial, b.partial))
-    x, y = (Scans.of(f.path) if f.profile.format == "JPEG" else None for f in (first, second))
+    x, y = (Scans.of(f.source) if f.profile.format == "JPEG" else None for f in (first, second))
     damaged = bool(x and x.is_damaged(y)), bool(y and y.is_damaged(x))
     # A failing disk changes bytes in place. Saving again changes the length, and tagging no pixel.
     one_length = len(x.data) == len(y.data) if x and y else first.bytes == second.bytes
@@ -67,7 +78,7 @@ def _compare_the_rest(first: File, second: File, verdict: Verdict) -> Verdict:
         from twinprint.dupes.sound import holds_sound_of
 
         richer, poorer = (first, second) if a.sounds >= b.sounds else (second, first)
-        if not holds_sound_of(richer.path, poorer.path):
+        if not holds_sound_of(richer.source, poorer.source):
             return Verdict("sound")
     longer = (a.duration or 0) - (b.duration or 0)
     if abs(longer) > _EQUAL_LENGTH + 1 / min(a.rate, b.rate) and not verdict.lead:

@@ -20,8 +20,8 @@ class Scans:
     broken: bool
 
     @classmethod
-    def of(cls, path: str) -> Self:
-        with files.open_path(path) as file:
+    def of(cls, source: files.AtHand) -> Self:
+        with files.open_file(source) as file:
             read_header(file, "JPEG")
             start = file.tell()
             file.seek(0)

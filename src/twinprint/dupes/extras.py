@@ -4,7 +4,6 @@ Each extra is a name for people. Where two files can hold different ones, a colo
 the value follow, so one file has all that another has if its set contains the other's.
 """
 
-import mmap
 import re
 import zlib
 from collections import Counter
@@ -119,5 +118,13 @@ def _in_layout(image: Any, file: IO[bytes]) -> Iterator[str | None]:
     if several or any(image.info.get(key) for key in ("mp", "depth_images", "aux")):
         yield "a second picture"
     if image.format in ("JPEG", "HEIF"):
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            yield "a motion photo's video" if _EMBEDDED_VIDEO.search(content) else None
+        yield "a motion photo's video" if _embeds_video(file) else None
+
+
+def _embeds_video(file: IO[bytes]) -> bool:
+    file.seek(0)
+    piece = b""
+    while more := file.read(1 << 20):
+        if _EMBEDDED_VIDEO.search(piece := piece[-7:] + more):
+            return True
+    return False

@@ -9,7 +9,7 @@ from typing import Any
 
 from twinprint.catalogue import Catalogue
 from twinprint.catalogue.sources import absolute, is_path
-from twinprint.catalogue.urls import is_url
+from twinprint.catalogue.urls import Url
 from twinprint.dupes.cache import Cache, key_of
 from twinprint.dupes.companions import Companions
 from twinprint.dupes.keeping import with_live_photos_whole
@@ -17,7 +17,7 @@ from twinprint.dupes.ranking import describe, precedence
 from twinprint.dupes.records import Duplicates, File, Group, Problem, Progress, Verdict
 from twinprint.dupes.related import find_relatives
 from twinprint.dupes.run import Run
-from twinprint.dupes.scanning import Name, Scan
+from twinprint.dupes.scanning import Name, Place, Scan
 from twinprint.dupes.verdicts import Judge
 from twinprint.errors import UsageError
 from twinprint.files import cache_folder
@@ -26,9 +26,9 @@ from twinprint.workers import Pool
 
 
 def find_duplicates(
-    paths: Name | Iterable[Name],
+    paths: Place | Iterable[Place],
     *,
-    against: Name | Iterable[Name] = (),
+    against: Place | Iterable[Place] = (),
     related: bool = False,
     catalogue: Catalogue | Name | None = None,
     cache: Name | None = None,
@@ -43,13 +43,11 @@ def find_duplicates(
     A file that cannot be read is listed among the problems, and the rest is done.
     """
     paths, against = _listed(paths), _listed(against)
-    if any(not is_path(path) or is_url(str(path)) for path in paths + against):
-        raise UsageError("Duplicates are found in folders only; mount the bucket, or copy it.")
     with ExitStack() as stack:
         if not isinstance(catalogue, Catalogue):
             catalogue = stack.enter_context(Catalogue(catalogue, pool=pool))
         kept = stack.enter_context(closing(Cache(Path(cache) if cache else cache_folder())))
-        scope = key_of(*(sorted(map(absolute, side)) for side in (paths, against)))
+        scope = key_of(*(sorted(map(_name_of, side)) for side in (paths, against)))
         store, pool = catalogue.store, pool or catalogue.pool
         annex = store.annex(f"related_{scope[:16]}") if pool.distant else None
         run = Run(pool, kept, scope, _marks(store), progress or (lambda *_: None), annex)
@@ -69,8 +67,16 @@ def find_duplicates(
     )
 
 
-def _listed(paths: Name | Iterable[Name]) -> list[Name]:
-    return [paths] if is_path(paths) else list(paths)  # type: ignore[list-item, arg-type]
+def _listed(given: Any) -> list[Place]:
+    places = [given] if is_path(given) or isinstance(given, Url) else list(given)
+    if not all(is_path(place) or isinstance(place, Url) for place in places):
+        raise UsageError("Duplicates are found among paths and URLs only.")
+    # As a URL, a file of this machine could be taken for a copy of itself.
+    return [(isinstance(place, Url) and place.local_path()) or place for place in places]
+
+
+def _name_of(place: Place) -> str:
+    return place.name if isinstance(place, Url) else absolute(place)
 
 
 def _marks(store: Store) -> dict[str, set[str]]:
@@ -84,7 +90,7 @@ def _marks(store: Store) -> dict[str, set[str]]:
 
 
 def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
-    companions = Companions(scan.files)
+    companions = Companions(scan.files, scan.downloads)
     equal: defaultdict[str, list[File]] = defaultdict(list)
     for file in scan.files:
         equal[file.digest].append(file)

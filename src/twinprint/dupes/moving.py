@@ -14,6 +14,8 @@ from twinprint.dupes.records import Duplicates, File, Problem
 from twinprint.dupes.relocation import are_twins, relocate
 from twinprint.errors import UsageError
 
+ONLY_LOCAL = "Copies are moved only when no URL is searched."
+
 
 @dataclass
 class Moved:
@@ -36,6 +38,8 @@ class _Parcel:
 
 def move_copies(duplicates: Duplicates, folder: str | os.PathLike[str]) -> Moved:
     """Move every spare copy below `folder`, with its sidecars. A Live Photo moves whole."""
+    if not all(file.is_local for file in duplicates.files):
+        raise UsageError(ONLY_LOCAL)
     folder = Path(absolute(folder))
     moved = Moved(None)
     parcels = list(_parcels(duplicates))

@@ -26,20 +26,22 @@ _SKETCH_SIZE = SKETCH_SIDE, SKETCH_SIDE
 _TAG = ExifTags.Base
 
 
-def read_profile(path: str, known: frozenset[str]) -> tuple[str, tuple[Profile, bytes] | None]:
+def read_profile(
+    source: files.AtHand, known: frozenset[str]
+) -> tuple[str, tuple[Profile, bytes] | None]:
     """The digest and, unless that is `known`, the profile and the sketch.
 
     The sketch is a grey square of the first page, or of the mean frame.
     """
-    with open_media(path, progress=report) as media:
-        if (digest := digest_of(path)) in known:
+    with open_media(source, progress=report) as media:
+        if (digest := digest_of(source)) in known:
             return digest, None
         sketch, facts = _watch(media) if isinstance(media, Video) else _look(media)
-    with files.open_path(path) as file:
+    with files.open_file(source) as file:
         form = signatures.still_format(file.read(signatures.HEAD_LENGTH))
         facts["format"] = "RAW" if form == "TIFF" and may_be_raw(file) else form
         if form is None:
-            facts |= _video_facts(path)
+            facts |= _video_facts(source)
         elif facts["format"] != "RAW":
             with suppress(MediaError), decoding():
                 image = read_header(file, form)
@@ -118,16 +120,16 @@ def _picture_facts(image: Any, file: IO[bytes]) -> dict[str, Any]:
     }
 
 
-def _video_facts(path: str) -> dict[str, Any]:
+def _video_facts(source: files.AtHand) -> dict[str, Any]:
     from twinprint.dupes.sound import audible_tracks
     from twinprint.media.container import Container
 
-    with files.open_path(path) as file, closing(Container(file)) as container:
+    with files.open_file(source) as file, closing(Container(file)) as container:
         decoder = container.stream.codec_context
         return {
             "format": decoder.codec.canonical_name.upper(),
             "rate": float(container.stream.average_rate or 1 / container.frame_length),
-            "sounds": len(audible_tracks(path)),
+            "sounds": len(audible_tracks(source)),
             "deep": decoder.format is not None and decoder.format.components[0].bits > 8,
             "extras": tuple(sorted(extras.of_video(container.input))),
         }

@@ -2,16 +2,14 @@
 
 import re
 from math import prod
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from twinprint.dupes.companions import Companions
 from twinprint.dupes.keeping import why_keep
 from twinprint.dupes.records import File, Group, Member, Profile, Verdict
+from twinprint.media.walk import is_discarded
 
 _COPY_NAME = re.compile(r"(?i)\bcopy\b|_copy|\(\d+\)$")
-_TRASH = re.compile(
-    r"(?i)[/\\](?:\.?trash(?:es|-\d+)?|\$recycle\.bin|[#@]recycle)[/\\]|[/\\]\.trashed-\d+-"
-)
 _LOSSLESS = {"PNG", "TIFF", "BMP", "PSD", "Netpbm"}
 _SHORTFALLS = {
     "detail": "less detail",
@@ -68,8 +66,7 @@ def _essentials(file: File, damaged: bool = False) -> tuple[int, ...]:
 
 
 def _is_discarded(file: File) -> bool:
-    """Whether it goes when a trash folder is next emptied."""
-    return bool(_TRASH.search(file.path))
+    return is_discarded(PurePath(file.path))
 
 
 def _extras(profile: Profile) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """What is known of each file and pair, and what `find_duplicates` tells its caller."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -73,7 +73,9 @@ class File:
     name: str
     """As it was given, or below a folder that was."""
     path: str
-    """Absolute."""
+    """Absolute, or a URL without its secrets."""
+    source: Any = field(compare=False, repr=False)
+    """What `fetched` takes, or has given."""
     digest: str
     bytes: int
     modified_ns: int
@@ -81,6 +83,10 @@ class File:
     """Whether its bytes have another name too, so that removing this one frees nothing."""
     reference: bool
     profile: Profile
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.source, str)
 
     def is_unchanged(self) -> bool:
         try:

@@ -62,14 +62,14 @@ def _search(
     digests = {file.path: file.digest for file in originals}
     try:
         with Catalogue(run.annex or folder, pool=run.pool) as catalogue:
-            with closing(catalogue.add_each(list(digests))) as additions:
+            with closing(catalogue.add_each([file.source for file in originals])) as additions:
                 for done, addition in enumerate(additions, 1):
                     run.progress("Fingerprinting", done, len(digests))
                     if addition.error:
                         run.problems.append(Problem(addition.name, str(addition.error)))
             catalogue.remove([o.name for o in catalogue.originals() if o.name not in digests])
             by_path = {file.path: file for file in queries}
-            with closing(catalogue.find_each(list(by_path))) as results:
+            with closing(catalogue.find_each([file.source for file in queries])) as results:
                 for done, result in enumerate(results, 1):
                     run.progress("Searching", done, len(queries))
                     file = by_path[result.query]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, TypeVar
 
-from twinprint.catalogue.distant import fetched
+from twinprint.catalogue.distant import with_fetched
 from twinprint.catalogue.sources import outcome
 from twinprint.dupes.cache import Cache
 from twinprint.dupes.records import File, Problem, Progress
@@ -45,5 +45,4 @@ class Run:
 def _call(task: str, arguments: tuple[Any, ...]) -> Any:
     """By name, so that only workers import the decoders."""
     module, _, function = task.partition(".")
-    with fetched(arguments[0]) as first:
-        return getattr(import_module(f"twinprint.dupes.{module}"), function)(first, *arguments[1:])
+    return with_fetched(getattr(import_module(f"twinprint.dupes.{module}"), function), *arguments)

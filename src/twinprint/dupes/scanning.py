@@ -5,40 +5,53 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 
-from twinprint.catalogue.distant import SharedFile
+from twinprint.catalogue.distant import DistantFile, SharedFile
 from twinprint.catalogue.sources import absolute
+from twinprint.catalogue.urls import Download, Listed, Url
 from twinprint.dupes.cache import key_of
 from twinprint.dupes.journal import is_record, moved_files
 from twinprint.dupes.records import File, Problem, Profile
 from twinprint.dupes.run import Run
 from twinprint.errors import NotMediaError, TwinprintError
 from twinprint.media.files import describe_failure
-from twinprint.media.walk import Entry, walk
+from twinprint.media.walk import Entry, identity_of, walk
 from twinprint.workers import Pool
 
 Name = str | os.PathLike[str]
+Place = Name | Url
 
 
 @dataclass(frozen=True)
 class _Found:
-    entry: Entry
+    name: str
     path: str
-    status: os.stat_result
+    required: bool
     reference: bool
+    source: str | Download
+    bytes: int
+    stamp: list[int]
+    """Changes when the file does. Empty if nothing would."""
+    modified_ns: int = 0
+    linked: bool = False
 
     @property
     def key(self) -> str:
         return key_of("file", self.path)
 
-    @property
-    def stamp(self) -> list[int]:
-        return _stamp(self.status)
+    def source_for(self, pool: Pool) -> str | DistantFile:
+        if isinstance(self.source, str) and pool.distant:
+            return SharedFile({"file_size": self.bytes, "modified_ns": self.modified_ns}, self.path)
+        return self.source
 
-    def source(self, pool: Pool) -> str | SharedFile:
-        facts = {"file_size": self.status.st_size, "modified_ns": self.status.st_mtime_ns}
-        return SharedFile(facts, self.path) if pool.distant else self.path
+    def has_changed(self) -> bool:
+        """A download is of one version, and the next listing shows whether that was the last."""
+        try:
+            return self.source == self.path and _stamp(Path(self.path).stat())[:2] != self.stamp[:2]
+        except OSError:
+            return True
 
 
 @dataclass
@@ -46,35 +59,39 @@ class Scan:
     run: Run
     files: list[File] = field(default_factory=list)
     skipped: int = 0
+    downloads: list[Download] = field(default_factory=list)
+    """Every file that was listed at a URL, media or not."""
     _profiles: dict[str, Profile] = field(default_factory=dict)
     _sketches: dict[str, bytes] = field(default_factory=dict)
 
-    def read(self, paths: Sequence[Name], against: Sequence[Name], own: Sequence[Path]) -> None:
+    def read(self, paths: Sequence[Place], against: Sequence[Place], own: Sequence[Path]) -> None:
         """`own` are twinprint's folders, which are not walked into."""
-        unread = [found for found in self._list(paths, against, own) if not self._recall(found)]
+        here = ([each for each in side if not isinstance(each, Url)] for side in (paths, against))
+        listed = chain(self._list(*here, own=own), self._list_urls(paths, against))
+        unread = [found for found in listed if not self._recall(found)]
         # Files of one length may be equal, and then need not be decoded again.
         alike: defaultdict[int, set[str]] = defaultdict(set)
 
         def known(found: _Found) -> frozenset[str]:
-            length = found.status.st_size
+            length = found.bytes
             last = self.run.cache.get(f"length {length}")
             return frozenset(alike[length] | ({last} if last and self._profile(last) else set()))
 
-        work = ((found, (found.source(self.run.pool), known(found))) for found in unread)
+        work = ((found, (found.source_for(self.run.pool), known(found))) for found in unread)
         for found, answer in self.run.each("Reading", "profiling.read_profile", len(unread), work):
             if isinstance(answer, TwinprintError):
                 if isinstance(answer, NotMediaError):
                     self.run.cache.put(found.key, [found.stamp, None, str(answer)])
-                self._fail(found.entry, str(answer))
-            elif self._store(found, *answer) and len(alike[found.status.st_size]) < 8:
-                alike[found.status.st_size].add(answer[0])
+                self._fail(found, str(answer))
+            elif self._store(found, *answer) and len(alike[found.bytes]) < 8:
+                alike[found.bytes].add(answer[0])
         self.files.sort(key=lambda file: file.path)
 
     def sketch(self, file: File) -> bytes:
         return self._sketches[file.digest]
 
     def _list(
-        self, paths: Sequence[Name], against: Sequence[Name], own: Sequence[Path]
+        self, paths: Sequence[Name], against: Sequence[Name], *, own: Sequence[Path]
     ) -> Iterator[_Found]:
         entries = list(walk(against))
         references = {entry.path for entry in entries}
@@ -94,31 +111,45 @@ class Scan:
                 self._fail(entry, entry.error)
             else:
                 try:
-                    yield _Found(entry, path, entry.path.stat(), entry.path in references)
+                    status = entry.path.stat()
                 except OSError as error:
                     self._fail(entry, describe_failure(error))
+                    continue
+                yield _Found(
+                    str(entry.path), path, entry.required, entry.path in references, path,
+                    status.st_size, _stamp(status), status.st_mtime_ns,
+                    linked=status.st_nlink > 1 or entry.path.is_symlink(),
+                )  # fmt: skip
+
+    def _list_urls(self, paths: Sequence[Place], against: Sequence[Place]) -> Iterator[_Found]:
+        met: set[object] = set()
+        for reference, side in ((True, against), (False, paths)):
+            for each in chain.from_iterable(url.walk() for url in side if isinstance(url, Url)):
+                if not (file := each.file):
+                    self._fail(each, str(each.error))
+                elif file.identity not in met:
+                    met.add(file.identity)
+                    self.downloads.append(file)
+                    name, stamp = each.name, list(file.facts.values())
+                    yield _Found(name, name, each.required, reference, file, file.size, stamp)
 
     def _recall(self, found: _Found) -> bool:
         stamp, digest, error = self.run.cache.get(found.key) or (None, "", None)
-        if stamp != found.stamp:
+        if not stamp or stamp != found.stamp:
             return False
         if error:
-            self._fail(found.entry, error)
+            self._fail(found, error)
             return True
         return self._take(found, digest)
 
     def _store(self, found: _Found, digest: str, new: tuple[Profile, bytes] | None) -> bool:
-        try:
-            changed = _stamp(found.entry.path.stat())[:2] != found.stamp[:2]
-        except OSError:
-            changed = True
-        if changed:
-            self._fail(found.entry, "The file changed while it was being read; run again.")
+        if found.has_changed():
+            self._fail(found, "The file changed while it was being read; run again.")
             return False
         if new:
             sketch = base64.b64encode(new[1]).decode()
             self.run.cache.put(f"profile {digest}", [asdict(new[0]), sketch])
-            self.run.cache.put(f"length {found.status.st_size}", digest)
+            self.run.cache.put(f"length {found.bytes}", digest)
         self.run.cache.put(found.key, [found.stamp, digest, None])
         return self._take(found, digest)
 
@@ -132,25 +163,27 @@ class Scan:
     def _take(self, found: _Found, digest: str) -> bool:
         if (profile := self._profile(digest)) is None:
             return False
-        name = str(found.entry.path)
+        name = found.name
         self.run.problems += [Problem(name, warning, fatal=False) for warning in profile.warnings]
         self.files.append(
             File(
                 name=name,
                 path=found.path,
+                source=found.source,
                 digest=digest,
-                bytes=found.status.st_size,
-                modified_ns=found.status.st_mtime_ns,
-                linked=found.status.st_nlink > 1 or found.entry.path.is_symlink(),
+                bytes=found.bytes,
+                modified_ns=found.modified_ns,
+                linked=found.linked,
                 reference=found.reference,
                 profile=profile,
             )
         )
         return True
 
-    def _fail(self, entry: Entry, message: str) -> None:
-        if entry.required:
-            self.run.problems.append(Problem(str(entry.path), message))
+    def _fail(self, file: Entry | Listed | _Found, message: str) -> None:
+        if file.required:
+            name = str(file.path) if isinstance(file, Entry) else file.name
+            self.run.problems.append(Problem(name, message))
         else:
             self.skipped += 1
 
@@ -161,7 +194,6 @@ def _stamp(status: os.stat_result) -> list[int]:
 
 def _identity(path: Path) -> object:
     try:
-        status = path.stat()
+        return identity_of(path, path.stat())
     except (OSError, ValueError):
         return path
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()

@@ -30,14 +30,14 @@ _LEAST_LIKENESS = 0.86, 0.93
 Unrelated noises reach π/4, or 0.79; AAC at 32 kbit/s falls to 0.9 now and then."""
 
 
-def audible_tracks(path: str) -> list[int]:
+def audible_tracks(source: files.AtHand) -> list[int]:
     """The numbers of the sound tracks that are not silent. One that does not decode counts."""
-    with files.open_path(path) as file, closing(Container(file)) as container:
+    with files.open_file(source) as file, closing(Container(file)) as container:
         count = len(container.input.streams.audio)
-    return [track for track in range(count) if not _is_silent(path, track)]
+    return [track for track in range(count) if not _is_silent(source, track)]
 
 
-def holds_sound_of(first: str, second: str) -> bool:
+def holds_sound_of(first: files.AtHand, second: files.AtHand) -> bool:
     """Whether each audible track of `second` is among those of `first`."""
     ours = audible_tracks(first)
     try:
@@ -49,16 +49,16 @@ def holds_sound_of(first: str, second: str) -> bool:
         return False
 
 
-def _is_silent(path: str, track: int) -> bool:
+def _is_silent(source: files.AtHand, track: int) -> bool:
     with suppress(MediaError):
-        return all(np.abs(block).max() < _SILENCE for block in _blocks(path, track))
+        return all(np.abs(block).max() < _SILENCE for block in _blocks(source, track))
     return False
 
 
-def _blocks(path: str, track: int) -> Iterator[Samples]:
+def _blocks(source: files.AtHand, track: int) -> Iterator[Samples]:
     """A track in one channel, a block at a time. The last block may be longer."""
     held = np.zeros(0, np.float32)
-    with files.open_path(path) as file, closing(Container(file)) as container:
+    with files.open_file(source) as file, closing(Container(file)) as container:
         stream = container.input.streams.audio[track]
         if stream.codec_context is None:
             raise MediaError("The sound is in a codec that is not read.")

@@ -91,7 +91,7 @@ class _Side:
     def of(cls, file: File, page: Picture, turn: int) -> "_Side":
         steps, orientation = None, 1
         if file.profile.format == "JPEG":
-            with files.open_path(file.path) as stream:
+            with files.open_file(file.source) as stream:
                 header = read_header(stream, "JPEG")
             orientation = exif_orientation(header) or 1
             if table := getattr(header, "quantization", {}).get(0):

@@ -9,6 +9,9 @@ from typing import IO, Any
 from twinprint.errors import MediaError
 from twinprint.media.limits import MAX_VIDEO_BYTES, check_bytes
 
+AtHand = str | IO[bytes]
+"""A path on this machine, or an open file."""
+
 NOT_A_FILE = "This is a pipe, socket or device, not a file."
 
 
@@ -30,6 +33,10 @@ def open_path(path: str | os.PathLike[str]) -> IO[bytes]:
         return open(path, "rb")  # noqa: PTH123
     except (OSError, ValueError) as error:
         raise MediaError(describe_failure(error)) from error
+
+
+def open_file(source: AtHand) -> IO[bytes]:
+    return open_path(source) if isinstance(source, str) else borrow(source)
 
 
 def borrow(file: IO[bytes]) -> IO[bytes]:

@@ -16,13 +16,14 @@ _RAW = "dng cr2 cr3 nef nrw arw raf orf rw2 pef srw"
 _VIDEOS = "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob flv wmv ogv mxf dv"
 MEDIA_EXTENSIONS = frozenset(f".{end}" for end in f"{_STILLS} {_NETPBM} {_RAW} {_VIDEOS}".split())
 _BINS = r"\.trash(?:es|-\d+)?|(?<=share/)trash|\$recycle\.bin|[#@]recycle|\.trashed-\d+-[^/]*"
-_DISCARDED = re.compile(rf"(?i)/(?:{_BINS})(?:/|$)")
+_DISCARDED = re.compile(rf"(?i)/(?:{_BINS}|trash)(?:/|$)")
 # Thumbnails, snapshots and indexes that systems and file servers keep among a user's folders.
 _SYSTEM_FOLDERS = (
     r"@eaDir|\.@__thumb|\.thumbnails|[.#]snapshots?|@Recently-Snapshot|\.AppleDouble|lost\+found"
     r"|System Volume Information|\.(?:Spotlight|DocumentRevisions)-V100|\.TemporaryItems"
 )
-_PASSED_OVER = re.compile(rf"(?i)/(?:{_BINS}|{_SYSTEM_FOLDERS})$")
+PASSED_OVER = "It is in the bin, or is the system's own."
+_UNWANTED = re.compile(rf"(?i)/(?:{_BINS}|{_SYSTEM_FOLDERS})$")
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def _descend(top: Path, named: bool, seen: set[object], links: deque[Path]) -> I
     while pending:
         path = pending.pop()
         required = (named and path is top) or has_media_name(path)
-        if path is not top and _PASSED_OVER.search(path.as_posix()):
-            yield Entry(path, "It is in the bin, or is the system's own.", False)
+        if path is not top and is_passed_over(path):
+            yield Entry(path, PASSED_OVER, False)
             continue
         try:
             status = path.stat() if path is top else path.lstat()
@@ -87,6 +88,10 @@ def identity_of(path: Path, status: os.stat_result) -> object:
     if not status.st_ino:
         return str(path.resolve())
     return f"{status.st_dev:x} {status.st_ino:x} {status.st_size:x} {status.st_mtime_ns:x}"
+
+
+def is_passed_over(path: PurePath) -> bool:
+    return bool(_UNWANTED.search(path.as_posix()))
 
 
 def is_discarded(path: PurePath) -> bool:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     "--against",
     metavar="FOLDER",
     multiple=True,
-    type=click.Path(exists=True),
     help="List only what duplicates a file in this folder, which is always kept. May be repeated.",
 )
 @click.option(
@@ -70,11 +69,17 @@ def dupes(
     with `not-duplicate`. Exits with 0 if something matched, 1 if nothing did, and 2 after any
     error.
     """
+    from twinprint.catalogue.urls import is_url, without_secrets
     from twinprint.cli import duplicates
     from twinprint.dupes import find_duplicates, move_copies
+    from twinprint.dupes.moving import ONLY_LOCAL
 
     reporting.check_choices(as_json, as_csv, report)
+    if missing := [each for each in against if not (is_url(each) or os.path.exists(each))]:  # noqa: PTH110
+        raise UsageError(f"The reference folder {missing[0]} does not exist.")
     if move_to is not None:
+        if any(map(is_url, paths + against)):
+            raise UsageError(ONLY_LOCAL)
         _check_destination(move_to, paths, against)
     with (
         remote.cluster_at(scheduler, time_limit, shards) as cluster,
@@ -82,8 +87,8 @@ def dupes(
     ):
         with _Stages() as stages:
             found = find_duplicates(
-                paths, against=against, related=related, catalogue=location, cache=cache,
-                pool=cluster or pool, progress=stages.show,
+                remote.places(paths), against=remote.places(against), related=related,
+                catalogue=location, cache=cache, pool=cluster or pool, progress=stages.show,
             )  # fmt: skip
         failed = _tell(found.problems)
         if as_json:
@@ -94,7 +99,9 @@ def dupes(
             duplicates.print_table(found)
         output.note(duplicates.summary(found))
         if report:
-            reporting.save_page(duplicates.page(found, paths), report, pool)
+            reporting.save_page(
+                duplicates.page(found, tuple(map(without_secrets, paths))), report, pool
+            )
     if move_to is not None:
         moved = move_copies(found, move_to)
         failed |= _tell(moved.problems)

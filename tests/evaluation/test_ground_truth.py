@@ -58,6 +58,7 @@ def test_times_with_a_decimal_comma(read):
         ("query_id,reference_id,ref_id\n", "two columns"),
         ("query_id,reference_id\ncafé,000\n".encode("cp1252"), "not UTF-8"),
         (TIMES + 'other,003,0,2,"1,250",1252\n', "line 2: ref_start is '1,250'"),
+        (TIMES + f"other,003,0,2,0,{'9' * 400}\n", "line 2: ref_end is past the longest"),
         (TIMES + "other,003,0,2,,\n", "line 2: ref_start is ''"),
         (TIMES + "other,003,3,2,0,1\n", "later than"),
     ],

@@ -10,6 +10,8 @@ WIDTH = 1200
 MARGIN = 24
 INNER = WIDTH - 2 * MARGIN
 INK, FAINT_INK, PAPER, SHADE = "#1c2430", "#586373", "#ffffff", "#e4e8ed"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
 _TALLEST = 1800
 
 

@@ -5,10 +5,9 @@ from itertools import cycle
 
 from PIL import ImageColor
 
-from twinprint.drawing.sheet import FAINT_INK, INNER, MARGIN, SHADE, Sheet, font
+from twinprint.drawing.sheet import COLOURS, FAINT_INK, INNER, MARGIN, SHADE, Sheet, font
 from twinprint.records import Segment, Span
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _BAR, _GAP = 22, 96
 _STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600)
 """Seconds between ticks."""
@@ -16,7 +15,7 @@ _MOST_TICKS = 10
 
 
 def colour_of(number: int) -> str:
-    return _COLOURS[number % len(_COLOURS)]
+    return COLOURS[number % len(COLOURS)]
 
 
 def moment(seconds: float, *, tenths: bool = True) -> str:
@@ -41,7 +40,7 @@ def add_joined_timelines(
     sheet.label(MARGIN, sheet.top, INNER, "Original", names[0])
     upper = sheet.top + 52
     lower = upper + _BAR + _GAP
-    for segment, colour in zip(segments, cycle(_COLOURS)):
+    for segment, colour in zip(segments, cycle(COLOURS)):
         above, below = _ends(segment.original, durations[0]), _ends(segment.query, durations[1])
         first, last = below[::-1] if (segment.speed or 0) < 0 else below
         ribbon = [(above[0], upper + _BAR), (above[1], upper + _BAR), (last, lower), (first, lower)]
@@ -62,7 +61,7 @@ def _bar(
     sheet: Sheet, top: int, duration: float, spans: Sequence[Span], *, ticks_above: bool
 ) -> None:
     sheet.draw.rectangle((MARGIN, top, MARGIN + INNER, top + _BAR), SHADE)
-    for span, colour in zip(spans, cycle(_COLOURS)):
+    for span, colour in zip(spans, cycle(COLOURS)):
         left, right = _ends(span, duration)
         sheet.draw.rectangle((left, top, right, top + _BAR), (*ImageColor.getrgb(colour), 215))
     step = next((step for step in _STEPS if duration / step <= _MOST_TICKS), duration / _MOST_TICKS)

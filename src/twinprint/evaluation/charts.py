@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
+from twinprint.drawing.sheet import COLOURS
 from twinprint.evaluation.metrics import Outcome
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _STRENGTHS = 3
 _PANELS_ACROSS = 6
 _STUB = 0.03

@@ -14,6 +14,7 @@ from twinprint.evaluation.library import Item, survey
 from twinprint.evaluation.records import UNEDITED, DataSet, Query, Truth
 from twinprint.evaluation.study import Study
 from twinprint.exchange.hashlist.entries import FORMULA_START
+from twinprint.media.limits import MAX_SECONDS
 from twinprint.records import Segment
 
 _COLUMNS = {name: name for name in ("query_id", "reference_id", "edit", *TIME_COLUMNS)} | {
@@ -139,4 +140,6 @@ def _seconds(column: str, cell: str) -> float:
     text = cell.replace(",", ".")
     if ambiguous or not _SECONDS.fullmatch(text):
         raise FormatError(f"{column} is {cell!r}; write seconds with a decimal point, as in 62.5.")
-    return float(text)
+    if (seconds := float(text)) > MAX_SECONDS:
+        raise FormatError(f"{column} is past the longest video, of {MAX_SECONDS:,} seconds.")
+    return seconds

@@ -22,7 +22,7 @@ Curve = tuple[NDArray[np.float64], NDArray[np.float64]]
 END_TOLERANCE = 0.5
 """Seconds by which a segment's end may be off."""
 CONFIDENCE = 0.95
-_UNSCORED = -1.0
+UNSCORED = -1.0
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Copy:
 
     @property
     def score(self) -> float:
-        return self.match.score if self.match else _UNSCORED
+        return self.match.score if self.match else UNSCORED
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Outcome:
         return [pair for pair in self.wrong if pair[1].score >= self.run.threshold]
 
     def highest_wrong_score(self) -> float:
-        return self.wrong[0][1].score if self.wrong else _UNSCORED
+        return self.wrong[0][1].score if self.wrong else UNSCORED
 
     def recall_above(self, score: float) -> float | None:
         return self.recall(math.nextafter(score, math.inf))
@@ -104,7 +104,7 @@ class Outcome:
         labels = [True] * len(self.copies) + [False] * len(self.queries)
         scores = [copy.score for copy in self.copies] + self._worst_scores()
         false_rate, recall, thresholds = roc_curve(labels, scores, drop_intermediate=False)
-        return false_rate[thresholds > _UNSCORED], recall[thresholds > _UNSCORED]
+        return false_rate[thresholds > UNSCORED], recall[thresholds > UNSCORED]
 
     def threshold_for(self, rate: float) -> float | None:
         """The lowest threshold that keeps the share of queries with a false match under `rate`.
@@ -116,7 +116,7 @@ class Outcome:
         allowed = int(np.sum(binom.cdf(np.arange(count), count, rate) <= 1 - CONFIDENCE)) - 1
         if allowed < 0 or (barred := self._worst_scores()[allowed]) >= 1:
             return None
-        if barred == _UNSCORED:
+        if barred == UNSCORED:
             return 0.0
         steps = 10 ** (3 + int(-math.log10(1 - barred)))
         return (math.floor(barred * steps + 1e-6) + 1) / steps
@@ -154,7 +154,7 @@ class Outcome:
     def _worst_scores(self) -> list[float]:
         """Each query's highest wrong score, highest first."""
         worst = {query.name: match.score for query, match in reversed(self.wrong)}
-        return sorted((worst.get(query.name, _UNSCORED) for query in self.queries), reverse=True)
+        return sorted((worst.get(query.name, UNSCORED) for query in self.queries), reverse=True)
 
 
 def judge(run: Run, queries: Iterable[Query]) -> Outcome:

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from twinprint.drawing.sheet import COLOURS
 from twinprint.errors import UsageError
-from twinprint.evaluation.charts import COLOURS, new_figure
+from twinprint.evaluation.charts import new_figure
 from twinprint.evaluation.data_sets import corpus_part
 from twinprint.evaluation.library import Item, corpus_groups
 from twinprint.evaluation.metrics import queries_needed, share

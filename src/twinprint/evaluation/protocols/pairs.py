@@ -9,11 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from twinprint.evaluation.metrics import judge, queries_needed
+from twinprint.evaluation.metrics import UNSCORED, judge, queries_needed
 from twinprint.evaluation.records import Query, Run
 
 Numbers = NDArray[np.float64]
-_UNSCORED = -1.0
 
 
 def _count_pairs(groups: Sequence[str]) -> int:
@@ -68,5 +67,5 @@ class Pairs:
     def found_at(self, rate: float) -> NDArray[np.bool_]:
         """Which copies pass the lowest threshold that at most `rate` of different pairs pass."""
         allowed = int(rate * self.count)
-        barred = self.different[-1 - allowed] if allowed < len(self.different) else _UNSCORED
+        barred = self.different[-1 - allowed] if allowed < len(self.different) else UNSCORED
         return self.similar > barred

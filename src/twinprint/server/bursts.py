@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-_LONGEST_HOLD = 0.05
+_LONGEST_HOLD = 0.1
 """Seconds."""
 
 

@@ -16,6 +16,17 @@ _FOLDER = ROOT / ".venv"
 _PYTHON = _FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def project():
+    import tomllib  # Not at the top: on an older Python, the message above must come first.
+
+    return tomllib.loads(PYPROJECT.read_text(encoding="utf-8"))
+
+
+def extra(name):
+    """Its requirements one by one: older pips cannot backtrack through an editable's extras."""
+    return project()["project"]["optional-dependencies"][name]
+
+
 def install(purpose, requirements, *, optional=False):
     """Have pip install `requirements`, unless it has since pyproject.toml last changed."""
     stamp = _FOLDER / f"installed-{purpose}"

@@ -39,14 +39,8 @@ def install_system_packages():
 
 
 def install_python_packages():
-    import tomllib  # Not at the top: on an older Python, `environment` must explain first.
-
-    settings = tomllib.loads(environment.PYPROJECT.read_text(encoding="utf-8"))
-    # Named one by one: older pips cannot backtrack through an editable project's extras.
-    extras = [
-        name for names in settings["project"]["optional-dependencies"].values() for name in names
-    ]
-    groups = settings["dependency-groups"]
+    groups = environment.project()["dependency-groups"]
+    extras = environment.extra("server") + environment.extra("cluster")
     environment.install("test", ["--editable", ".", *extras, *groups["test"]])
     environment.install("peer", groups["peers"], optional=True)
 

@@ -2,7 +2,8 @@
 
 Each page's `console` and `python` blocks run in order, in a fresh folder of sample media with an
 empty catalogue. In a `console` block, each line that starts with `$ ` must exit with 0, and the
-other lines are sample output. Blocks in any other language are not run.
+other lines are sample output. `sh` blocks need a corpus, a cluster or a server, and are only
+checked for commands and options that exist.
 """
 
 import os
@@ -40,6 +41,16 @@ def examples(page):
     return re.findall(r"^```(console|python)\n(.*?)^```$", PAGES[page], re.MULTILINE | re.DOTALL)
 
 
+def shown(page):
+    """Its code, in blocks and within sentences."""
+    return "\n".join(re.findall(r"^```.*?^```$|`[^`]+`", PAGES[page], re.MULTILINE | re.DOTALL))
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 COMMANDS = dict(commands())
 
 
@@ -57,8 +68,22 @@ def test_a_command_is_in_the_manual(name):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", PAGES[page])
-    assert [link for link in targets if not (ROOT / page).parent.joinpath(link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / link if link else ROOT / page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), f"{link}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_commands_and_options_that_a_page_names_exist(page):
+    for line in re.findall(r"(?:^|\$ |`)(twinprint [a-z][^`\n|]*)(?:`|$)", shown(page), re.M):
+        names = [name for name in COMMANDS if f"{line} ".startswith(f"{name} ")]
+        assert names or line == "twinprint private", line
+        options = [option for name in names for option in COMMANDS[name].params]
+        known = {flag for option in options for flag in option.opts + option.secondary_opts}
+        assert set(re.findall(r" (--[\w-]+)", line)) <= known, line
+    for module in re.findall(r"python -m ([\w.]+)", PAGES[page]):
+        assert (ROOT / f"{module.replace('.', '/')}.py").exists(), module
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,17 @@
 """Files that only their owner can read, and that appear whole or not at all."""
 
+import errno
 import os
-import tempfile
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 _PREFIX, _SUFFIX = ".twinprint-", ".tmp"
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _STALE_AFTER = 600
 """Seconds without a write after which a temporary file's writer is taken for dead."""
 
@@ -16,23 +19,24 @@ _STALE_AFTER = 600
 @contextmanager
 def write_privately(path: Path, *, overwrite: bool) -> Iterator[IO[bytes]]:
     """A file that becomes `path` if the block ends well. Raises `FileExistsError` if it may not."""
+    temporary = path.parent / f"{_PREFIX}{secrets.token_hex(8)}{_SUFFIX}"
     try:
-        descriptor, name = tempfile.mkstemp(_SUFFIX, _PREFIX, path.parent)
-    except OSError as error:
-        error.filename = os.fspath(path)  # The temporary name means nothing to the user.
-        raise
-    temporary = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=0o600)) as file:
             yield file
             file.flush()
-            os.fsync(descriptor)
+            os.fsync(file.fileno())
         if overwrite:
             temporary.replace(path)
         else:
             _link(temporary, path)
+    except OSError as error:
+        # A full disk names no file, and the temporary name means nothing to the user.
+        if error.filename == os.fspath(temporary) or error.errno in _NO_ROOM:
+            error.filename = os.fspath(path)
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def cache_folder() -> Path:

@@ -1,48 +1,15 @@
-"""Seeded mutations. Checksums are repaired, as an attacker would, so that the parsers are reached.
-
-TWINPRINT_FUZZ multiplies the number of rounds.
-"""
-
-import os
-import random
-import re
+"""Seeded mutations. Checksums are repaired, so that the parsers are reached."""
 
 import pytest
 
+from tests.fuzzing import causes, mutations
 from tests.private.forgery import PUBLIC, SECRET, VERSION1, with_checksum
 from twinprint.errors import TwinprintError
 from twinprint.methods import get_method
 from twinprint.private import PublicKey, SecretKey, armour, hash_sealed, unseal
 
-SCALE = int(os.environ.get("TWINPRINT_FUZZ", "1"))
 SEALED = (VERSION1 / "clip.sealed").read_bytes()
 TIMELINE_START = 61 + PublicKey.size(PUBLIC.bits)
-
-
-def mutations(data, rounds, fields=(0,)):
-    """Most fall just after the offsets in `fields`, where the lengths and counts are."""
-    rng = random.Random(len(data))
-    for _ in range(rounds * SCALE):
-        changed = bytearray(data)
-        for _ in range(rng.choice([1, 1, 2, 4])):
-            near = rng.choice(fields) + rng.randrange(rng.choice([4, 32]))
-            at = near if rng.random() < 0.8 else rng.randrange(len(data))
-            size = rng.choice([1, 1, 2, 4, 8])
-            filling = rng.choice([rng.randbytes(size), bytes(size), b"\xff" * size, b"\1"])
-            changed[at : at + rng.choice([len(filling)] * 6 + [0, 9, len(data)])] = filling
-        if changed != data:
-            yield bytes(changed)
-
-
-def causes(parse, inputs):
-    """The distinct refusals. Any other exception fails the test."""
-    seen = set()
-    for data in inputs:
-        try:
-            parse(data)
-        except TwinprintError as error:
-            seen.add(re.sub(r"\d+", "", str(error)))
-    return seen
 
 
 def sealed_mutations(rounds):

@@ -42,7 +42,7 @@ def check_choices(as_json: bool, as_csv: bool, report: Path | None) -> None:
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UsageError("The report's name must end in .html.")
     if report and not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
-        raise UsageError(f"There is no folder {report.parent} that the report can be written to.")
+        raise UsageError(f"{report} cannot be written: its folder is missing or read-only.")
 
 
 def print_csv(rows: Iterable[Iterable["Cell"]]) -> None:

@@ -9,10 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from twinprint.catalogue.sources import absolute
-from twinprint.errors import FormatError
+from twinprint.errors import FormatError, MediaError
 from twinprint.files import write_privately
+from twinprint.media.files import open_path
 
 _FORMAT, _VERSION = "twinprint-moves", 1
+_FIRST_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,17 @@ def write_record(folder: Path, moves: list[Move]) -> Path:
 def read_record(path: Path) -> list[Move]:
     folder = Path(absolute(path)).parent
     try:
-        record = json.loads(path.read_bytes())
+        with open_path(path) as file:
+            # A video that was named by mistake is not read whole.
+            start = file.read(_FIRST_BYTES)
+            record = json.loads(start + file.read() if _FORMAT.encode() in start else start)
         if record["format"] != _FORMAT:
             raise ValueError
         if record["version"] > _VERSION:
             raise FormatError(f"{path} was written by a later release; upgrade twinprint.")
         moves = [Move(Path(entry["from"]), folder / entry["to"]) for entry in record["moves"]]
+    except MediaError as error:
+        raise FormatError(f"{path}: {error}") from error
     except json.JSONDecodeError as error:
         raise FormatError(
             f"{path} is no record of moves: line {error.lineno} is not JSON."

@@ -34,6 +34,8 @@ def length_of(file: IO[bytes]) -> int:
 
 def refuse_existing(path: StrPath) -> None:
     """Fail now, before the slow work, where `create` would fail after it."""
+    if not os.fspath(path):
+        raise UsageError("The file to write has an empty name.")
     if os.path.lexists(path):
         raise UsageError(f"{os.fspath(path)} already exists, and is never overwritten.")
     if not Path(path).parent.is_dir():

@@ -24,6 +24,8 @@ _COLUMNS = {
     "seconds": "seconds timestamp",
 }
 _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d*)?(?:e[+-]?\d{1,3})?", re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+"""1,000 would be read as 1."""
 _MAX_FRAME = 2**32 - 1
 
 
@@ -81,7 +83,7 @@ def is_number(text: str) -> bool:
 
 def find_columns(titles: Sequence[str]) -> dict[str, int]:
     """Where each known column is among a header's titles, or an object's keys."""
-    plain = [re.sub(r"\(.*\)|[\W_]", "", title).lower() for title in titles]
+    plain = [re.sub(r"\([^()]*\)|[\W_]", "", title).lower() for title in titles]
     columns = {}
     for column, names in _COLUMNS.items():
         if title := next((name for name in names.split() if name in plain), None):
@@ -123,7 +125,6 @@ def _number(what: str, text: str, most: int) -> float:
 
 
 def _whole(what: str, text: str, most: int) -> int:
-    # 1,000 would be read as 1.
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text) or _number(what, text, most) % 1:
+    if _THOUSANDS.fullmatch(text) or (value := _number(what, text, most)) % 1:
         raise FormatError(f"the {what} must be a plain whole number, not {quote(text)}")
-    return int(_number(what, text, most))
+    return int(value)

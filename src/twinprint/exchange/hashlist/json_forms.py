@@ -8,7 +8,7 @@ from typing import Any
 from twinprint.errors import FormatError, TooLittleDetail, UsageError
 from twinprint.exchange.hashlist import entries
 from twinprint.exchange.hashlist.entries import ListedHash, located
-from twinprint.methods import get_method
+from twinprint.methods import DEFAULT_METHOD, get_method
 from twinprint.methods.pdq.hashes import MIN_QUALITY, Row
 
 
@@ -83,6 +83,8 @@ def _read_object(record: dict[str, Any]) -> ListedHash:
 
 def _read_fingerprint(record: dict[str, Any], name: str, label: str) -> ListedHash:
     """What `hash` prints for the methods other than `pdq`."""
+    if record.get("method") == DEFAULT_METHOD:  # Reading one would run a decoder in this process.
+        raise FormatError(f"{DEFAULT_METHOD} fingerprints travel in exports only")
     try:
         method = get_method(_text(record.get("method")))
         data = base64.b64decode(_text(record["fingerprint"]), validate=True)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 from twinprint.errors import FormatError, LimitError
@@ -14,6 +15,7 @@ from twinprint.media.files import describe_failure
 MAX_BYTES = 1024**3
 """Ours: some ten million named hashes."""
 
+_NOT_UTF8 = re.compile(r"[\udc80-\udcff]")
 _JSON_START = re.compile(r"\s*(?:\{\s*(?:[\"}]|$)|\[\s*(?:[\"{\[\]]|$))")
 
 
@@ -24,33 +26,35 @@ def read_hash_list(path: str | os.PathLike[str]) -> Iterator[ListedHash]:
     """
     path = Path(path)
     try:
-        with path.open("rb") as file:
-            too_long = os.fstat(file.fileno()).st_size > MAX_BYTES
-            data = b"" if too_long else file.read(MAX_BYTES + 1)
+        # Bytes that are not UTF-8 are refused below, where their line is known.
+        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise LimitError(
+                    f"{path}: The hash list is larger than the limit of 1 GiB; split it."
+                )
+            yield from _named_apart(_read(_checked(file)), str(path.absolute()))
     except OSError as error:
         raise FormatError(f"{path}: {describe_failure(error)}") from error
-    if too_long or len(data) > MAX_BYTES:
-        raise LimitError(f"{path}: The hash list is larger than the limit of 1 GiB; split it.")
-    try:
-        yield from _named_apart(_read(_decode(data)), str(path.absolute()))
     except FormatError as error:
         raise FormatError(f"{path}: {error}.") from error
 
 
-def _decode(data: bytes) -> list[str]:
-    lines = []
-    for number, line in enumerate(data.splitlines(keepends=True), 1):
-        try:
-            lines.append(line.decode("utf-8-sig"))
-        except UnicodeDecodeError as error:
-            raise FormatError(
-                f"line {number}: this is not UTF-8; save the list as UTF-8"
-            ) from error
-    return lines
+def _checked(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if _NOT_UTF8.search(line):
+            raise FormatError(f"line {number}: this is not UTF-8; save the list as UTF-8")
+        if "\0" in line:
+            raise FormatError(f"line {number}: text holds no NUL byte; save the list as UTF-8")
+        yield line.removeprefix("\ufeff")  # Lists that were joined have one each.
 
 
-def _read(lines: list[str]) -> Iterator[ListedHash]:
-    first = next((line for line in lines if line.strip()), "")
+def _read(lines: Iterator[str]) -> Iterator[ListedHash]:
+    blank, first = 0, ""
+    for first in lines:
+        if first.strip():
+            break
+        blank += 1
+    lines = chain(repeat("\n", blank), [first], lines)
     if not _JSON_START.match(first):
         yield from tables.read_lines(lines)
     elif _is_whole(first):

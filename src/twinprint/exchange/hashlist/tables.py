@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, dropwhile, islice
 from typing import TYPE_CHECKING
 
 from twinprint.errors import FormatError
@@ -37,6 +37,8 @@ class _Cells:
     label: str = ""
     frame: str = ""
     seconds: str = ""
+    second_of_three: str | None = None
+    """The cell after the hash in `hex,quality,name` or `hex,name,label`, which look alike."""
 
 
 @dataclass
@@ -45,9 +47,10 @@ class _Video:
     labels: set[str] = field(default_factory=set)
 
 
-def read_lines(lines: Sequence[str]) -> Iterator[ListedHash]:
+def read_lines(lines: Iterator[str]) -> Iterator[ListedHash]:
     """The stills in order, then the videos, whose rows a spreadsheet may have sorted apart."""
-    header = _find_header(lines)
+    top = list(islice(lines, _TITLE_LINES))
+    header, lines = _find_header(top), chain(top, lines)
     videos: defaultdict[str, list[_Video]] = defaultdict(lambda: [_Video()])
     for number, cells in _under_header(lines, *header) if header else _without_header(lines):
         with located(f"line {number}"):
@@ -73,7 +76,7 @@ def read_lines(lines: Sequence[str]) -> Iterator[ListedHash]:
 def _find_header(lines: Sequence[str]) -> tuple[int, str] | None:
     """The header's place and delimiter: of the lines above the first hash, the last that fits."""
     header = None
-    for place, line in enumerate(lines[:_TITLE_LINES]):
+    for place, line in enumerate(lines):
         if _WHOLE_HASH.search(line):
             break
         delimiter = max(_DELIMITERS, key=line.count)
@@ -83,13 +86,14 @@ def _find_header(lines: Sequence[str]) -> tuple[int, str] | None:
     return header
 
 
-def _under_header(lines: Sequence[str], place: int, delimiter: str) -> Iterator[tuple[int, _Cells]]:
-    titles = _split(lines[place], delimiter)
+def _under_header(lines: Iterator[str], place: int, delimiter: str) -> Iterator[tuple[int, _Cells]]:
+    header = next(islice(lines, place, None))
+    titles, width = _split(header, delimiter), header.count(delimiter) + 1
     columns = entries.find_columns(titles)
     if "frame" not in columns and titles[columns.get("seconds", 0)].lower() == "timestamp":
         # Without frame numbers, it is the date of an entry.
         columns.pop("seconds")
-    reader = _reader(islice(lines, place + 1, None), delimiter)
+    reader = _reader(lines, delimiter)
     number = place + 2
     try:
         for row in reader:
@@ -99,7 +103,7 @@ def _under_header(lines: Sequence[str], place: int, delimiter: str) -> Iterator[
                 and cells != titles
                 and not _is_comment(delimiter.join(cells), among_rows=True)
             ):
-                if len(cells) > lines[place].count(delimiter) + 1:
+                if len(cells) > width:
                     raise FormatError(f"line {number}: there are more cells than in the header")
                 values = {
                     key: _unguard(cells[at]) for key, at in columns.items() if at < len(cells)
@@ -110,8 +114,9 @@ def _under_header(lines: Sequence[str], place: int, delimiter: str) -> Iterator[
         raise FormatError(f"line {number}: broken CSV ({error})") from error
 
 
-def _without_header(lines: Sequence[str]) -> Iterator[tuple[int, _Cells]]:
+def _without_header(lines: Iterator[str]) -> Iterator[tuple[int, _Cells]]:
     video = ""
+    first_with: dict[bool, int] = {}
     for number, line in enumerate(lines, 1):
         line = line.strip()
         if line.startswith(VIDEO_MARK):
@@ -119,6 +124,13 @@ def _without_header(lines: Sequence[str]) -> Iterator[tuple[int, _Cells]]:
         elif line.strip(_DELIMITERS + '" ') and not _is_comment(line):
             with located(f"line {number}"):
                 cells = _parse_line(line)
+                if cells.second_of_three is not None:
+                    first_with.setdefault(is_number(cells.second_of_three), number)
+                if len(first_with) > 1:
+                    raise FormatError(
+                        f"a number follows the hash on line {first_with[True]}, and a name on line "
+                        f"{first_with[False]}; add a header such as hash,quality,name"
+                    )
             if cells.seconds:
                 cells.name = video
             yield number, cells
@@ -147,20 +159,21 @@ def _parse_line(line: str) -> _Cells:
         first, _, rest = after.partition(" ")
         words = [first, rest.strip()] if is_number(first) else [after]
         cells = _trim([*filter(None, [before.lstrip("\"'")]), found[0], *words])
-    return _by_position(cells)
+    parsed = _by_position(cells)
+    if len(cells) == 3 and cells[0] == parsed.hash and cells[1]:
+        parsed.second_of_three = cells[1]
+    return parsed
 
 
 def _by_position(cells: list[str]) -> _Cells:
-    while not cells[0]:
-        del cells[0]
-    match cells:
+    match list(dropwhile(lambda cell: not cell, cells)):
         case [frame, quality, hash_, seconds] if HEX.fullmatch(hash_) and is_number(frame):
             return _Cells(hash_, quality, frame=frame, seconds=seconds or "nothing")
         case [name, hash_, *rest] if not HEX.fullmatch(name):
             quality = rest.pop(0) if rest and is_number(rest[0]) else ""
             if HEX.fullmatch(hash_) and len(rest) <= 1:
                 return _Cells(hash_, quality, name, *rest)
-        case [hash_, quality, *rest] if is_number(quality):
+        case [hash_, quality, *rest] if not quality or is_number(quality):
             # A number in place of the name may be a frame's time.
             if len(rest) <= 2 and not (rest and is_number(rest[0])):
                 return _Cells(hash_, quality, *rest)

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,35 +21,45 @@ class Cache:
     def __init__(self, path: Path) -> None:
         self.path = path
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._database = sqlite3.connect(path, isolation_level=None, timeout=60)
-        try:
+        with self._explained():
+            self._database = sqlite3.connect(path, isolation_level=None, timeout=60)
             self._database.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                 "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
             )
-        except sqlite3.DatabaseError as error:
-            self.close()
-            raise UsageError(f"The cache {path} cannot be used ({error}); delete it.") from error
 
     def __contains__(self, key: str) -> bool:
-        found = self._database.execute("SELECT 1 FROM cache WHERE key = ?", (key,))
-        return found.fetchone() is not None
+        return bool(self._ask("SELECT 1 FROM cache WHERE key = ?", key))
 
     def discard(self, key: str) -> None:
-        self._database.execute("DELETE FROM cache WHERE key = ?", (key,))
+        self._ask("DELETE FROM cache WHERE key = ?", key)
 
     def get(self, key: str) -> Any:
         """The value, or None."""
-        row = self._database.execute("SELECT value FROM cache WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else None
+        rows = self._ask("SELECT value FROM cache WHERE key = ?", key)
+        with self._explained():
+            return json.loads(rows[0][0]) if rows else None
 
     def put(self, key: str, value: object) -> None:
         # Methods may give NumPy's scalars, which JSON does not know.
         text = json.dumps(value, default=lambda scalar: scalar.tolist())
-        self._database.execute("INSERT OR REPLACE INTO cache VALUES (?, ?)", (key, text))
+        self._ask("INSERT OR REPLACE INTO cache VALUES (?, ?)", key, text)
 
     def close(self) -> None:
         self._database.close()
+
+    def _ask(self, statement: str, *values: str) -> list[Any]:
+        with self._explained():
+            return self._database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise UsageError(f"The cache {self.path} cannot be used: {error}.") from error
+        except (sqlite3.DatabaseError, ValueError) as error:
+            raise UsageError(f"The cache {self.path} is damaged ({error}); delete it.") from error
 
 
 def load_truth(plain: Mapping[str, Any]) -> Truth:

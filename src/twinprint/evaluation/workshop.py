@@ -41,9 +41,11 @@ class Workshop:
         failures = {}
         for key, future in self.track(title, work, len(missing)):
             try:
-                self.cache.put(key, future.result())
+                value = future.result()
             except TwinprintError as error:
                 failures[key] = error
+            else:
+                self.cache.put(key, value)
         return ((item, failures.get(key) or self.cache.get(key)) for key, item in items.items())
 
     def __enter__(self) -> Self:

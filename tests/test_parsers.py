@@ -167,3 +167,11 @@ def test_signatures_and_boxes(head):
         for d in mutations(head, 300)
     }
     assert len(answers) > 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["serve --max-upload", "serve --job-time", "find a --threshold", "evaluate . --scale"],
+)
+def test_no_option_takes_nan(command):
+    assert "not a number" in run(*command.split(), "nan", status=2).stderr

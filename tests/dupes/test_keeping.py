@@ -3,6 +3,7 @@
 import io
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -200,3 +201,13 @@ def test_a_file_is_not_given_up_for_a_link(find, lib, tmp_path):
     put(lib / "less.jpg", samples.copy_of(1))
     (lib / "best.jpg").symlink_to(put(tmp_path / "card/best.jpg", samples.jpeg(1)))
     assert kept(find()) == {"less.jpg": "the best copy is only a link"}
+
+
+def test_a_file_that_two_mounts_show_is_not_its_own_spare_copy(find, lib, monkeypatch):
+    first, second = (put(lib / disk / "a.jpg", samples.jpeg(1)) for disk in ("disk", "pool"))
+    assert kept(find()) == {"a.jpg": None}
+    stat, real = Path.stat, first.stat()
+    fields = {name: getattr(real, name) for name in dir(real) if name.startswith("st_")}
+    mounted = SimpleNamespace(**fields | {"st_dev": real.st_dev + 1})
+    monkeypatch.setattr(Path, "stat", lambda p, **k: mounted if p == second else stat(p, **k))
+    assert "another mount" in kept(find())["a.jpg"]

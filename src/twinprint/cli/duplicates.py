@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from rich.filesize import decimal
+
 from twinprint.catalogue.distant import with_fetched
 from twinprint.cli import output
 from twinprint.dupes import Duplicates, File, Group, Relative
@@ -35,13 +37,6 @@ def _lines(group: Group, relatives: list[Relative]) -> list[_Line]:
     return lines + [_Line("related", each.other, each.reason) for each in relatives]
 
 
-def volume(count: int) -> str:
-    for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if count >= 0.9995 * size:
-            return f"{count / size:.3g} {unit}"
-    return f"{count} B"
-
-
 def _shape(file: File) -> str:
     profile = file.profile
     words = f"{profile.size[0]}×{profile.size[1]} {profile.format}"
@@ -51,7 +46,7 @@ def _shape(file: File) -> str:
 
 
 def _gist(group: Group, relatives: list[Relative]) -> str:
-    copies = f"{len(group.members):,} copies, {volume(group.saving)} to save"
+    copies = f"{len(group.members):,} copies, {decimal(group.saving)} to save"
     parts = [copies] * (len(group.members) > 1) + [
         output.count(len(relatives), "related file")
     ] * bool(relatives)
@@ -62,7 +57,7 @@ def print_table(duplicates: Duplicates) -> None:
     for number, family in enumerate(duplicates.families(), 1):
         output.line(f"{number}. {_gist(*family)}")
         rows = [
-            (line.role, line.file.name, _shape(line.file), volume(line.file.bytes), line.reason)
+            (line.role, line.file.name, _shape(line.file), decimal(line.file.bytes), line.reason)
             for line in _lines(*family)
         ]
         output.table(rows, indent=2)
@@ -86,7 +81,7 @@ def summary(duplicates: Duplicates) -> str:
     spare = sum(len(group.spare) for group in duplicates.groups)
     failed = len({problem.name for problem in duplicates.problems if problem.fatal})
     groups, files = output.count(len(duplicates.groups), "group"), len(duplicates.files)
-    saving = f"{output.count(spare, 'spare copy', 'spare copies')}, {volume(duplicates.saving)}"
+    saving = f"{output.count(spare, 'spare copy', 'spare copies')}, {decimal(duplicates.saving)}"
     parts = [f"{groups} among {output.count(files, 'file')}", *[saving] * bool(spare)]
     parts += [output.count(len(duplicates.relatives), "related pair")] * bool(duplicates.relatives)
     parts += [f"{failed:,} failed"] * bool(failed)
@@ -104,7 +99,7 @@ def page(duplicates: Duplicates, paths: tuple[str, ...]) -> "Page":
             output.escape(file.name),
             {"best": "Best copy", "spare": "Spare copy"}.get(line.role, line.role),
             "spare" if line.role == "spare" else "note" if line.role == "related" else "keep",
-            [f"{_shape(file)} · {volume(file.bytes)}", line.reason[:1].upper() + line.reason[1:]],
+            [f"{_shape(file)} · {decimal(file.bytes)}", line.reason[:1].upper() + line.reason[1:]],
             (with_fetched, preview, file.source) if shown else None,
         )
 
@@ -118,7 +113,7 @@ def page(duplicates: Duplicates, paths: tuple[str, ...]) -> "Page":
         (f"{len(duplicates.files):,}", "files read"),
         (f"{len(duplicates.groups):,}", "groups"),
         (f"{sum(len(group.spare) for group in duplicates.groups):,}", "spare copies"),
-        (volume(duplicates.saving), "to save"),
+        (decimal(duplicates.saving), "to save"),
         *[(f"{len(duplicates.relatives):,}", "related pairs")] * bool(duplicates.relatives),
     ]
     where = output.escape(", ".join(paths[:5])) + " and more" * (len(paths) > 5)

@@ -1,11 +1,37 @@
 """Arguments and options that several commands share."""
 
+import math
+from typing import TYPE_CHECKING, Any
+
 import click
 
+from twinprint.errors import TwinprintError, UsageError
 from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES
 from twinprint.workers import TIME_LIMIT
 
+if TYPE_CHECKING:
+    from twinprint.private import PublicKey
+
 _METHODS = ", ".join(METHOD_NAMES)
+
+
+class Range(click.FloatRange):
+    """Click's own lets NaN through, which is neither below nor above any bound."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+def public_key(path: str) -> "PublicKey":
+    from twinprint.private import PublicKey
+
+    try:
+        return PublicKey.load(path)
+    except TwinprintError as error:
+        raise UsageError(f"{path}: {error}") from error
+
 
 PATH = click.Path(readable=False)
 """Unchecked, so that a bad file is reported with the rest of its batch."""
@@ -51,7 +77,7 @@ methods = click.option(
 threshold = click.option(
     "--threshold",
     metavar="X",
-    type=click.FloatRange(0, 1),
+    type=Range(0, 1),
     help="The lowest score reported; 0 reports every candidate. Default: the method's own.",
 )
 jobs = click.option(
@@ -60,7 +86,7 @@ jobs = click.option(
 time_limit = click.option(
     "--time-limit",
     metavar="SECONDS",
-    type=click.FloatRange(0, min_open=True),
+    type=Range(0, min_open=True),
     default=TIME_LIMIT,
     show_default=True,
     help="Give up on a file that makes no progress for this long.",

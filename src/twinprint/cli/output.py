@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -81,5 +80,6 @@ def clock(seconds: float) -> str:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    spacing = (letter for letter in text if not unicodedata.combining(letter))
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in spacing)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from twinprint.records import Match
     from twinprint.reports.pages import Card, Page
     from twinprint.reports.tables import Cell
+    from twinprint.store import Original
 
 FIND_COLUMNS = (
     "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
@@ -115,27 +116,22 @@ def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":
     return Page("Copies found", subtitle, figures, sections, lists, wide=True)
 
 
+def _file_as_added(original: "Original | None") -> str | None:
+    if original and original.path:
+        with suppress(OSError, ValueError):  # An imported path may be none that this system has.
+            status = Path(original.path).stat()
+            if (status.st_size, status.st_mtime_ns) == (original.file_size, original.modified_ns):
+                return original.path
+    return None
+
+
 def _card(result: "Result", match: "Match", catalogue: "Catalogue") -> "Card":
     from twinprint.reports.pages import Card
     from twinprint.reports.previews import evidence, preview
 
     lines = describe(match)
-    original = catalogue.store.original(match.original)
     picture: tuple[object, ...] = preview, result.query
-    try:
-        path = original.path if original else None
-        status = Path(path).stat() if path else None
-    except OSError:
-        status = None
-    if (
-        original
-        and status
-        and (status.st_size, status.st_mtime_ns)
-        == (
-            original.file_size,
-            original.modified_ns,
-        )
-    ):
+    if path := _file_as_added(catalogue.store.original(match.original)):
         picture = evidence, path, result.query, match
     else:
         lines.append("The original's file is not at hand as it was added, so only the copy shows.")

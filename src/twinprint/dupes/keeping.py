@@ -1,6 +1,7 @@
 """Why a lesser copy should stay. One that has no reason to is spare, and may be deleted."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +24,8 @@ def why_keep(
         return f"a {file.profile.format} file"
     if best.profile.is_raw and best_path.with_suffix("") == path.with_suffix(""):
         return "shot together with the RAW file"
+    if not verdict and _may_be_one_file(path, best_path):
+        return "it may be the best copy itself, seen through another mount"
     if lacks:
         return f"better in one way: {', '.join(lacks)}"
     if verdict and (best.profile.partial or verdict.damaged[0]):
@@ -38,6 +41,14 @@ def why_keep(
     if best_path.is_symlink() and not (best.reference or path.is_symlink()):
         return "the best copy is only a link"
     return None
+
+
+def _may_be_one_file(first: Path, second: Path) -> bool:
+    """A share that is mounted twice, or a disk and its pool. No copy keeps the time of change."""
+    with suppress(OSError):
+        if first.name == second.name and (a := first.stat()).st_dev != (b := second.stat()).st_dev:
+            return (a.st_mtime_ns, a.st_ctime_ns) == (b.st_mtime_ns, b.st_ctime_ns)
+    return False
 
 
 def with_live_photos_whole(groups: list[Group], companions: Companions) -> list[Group]:

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from typing import IO
 
-from twinprint.exchange.hashlist.entries import FORMULA_START
+from twinprint.exchange.hashlist.entries import guarded
 
 Cell = str | int | float | None
 
@@ -12,9 +12,5 @@ Cell = str | int | float | None
 def write_rows(file: IO[str], rows: Iterable[Iterable[Cell]]) -> None:
     """Text is always quoted, so a spreadsheet that splits at semicolons finds no formula either."""
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerows(map(_guarded, row) for row in rows)
+    writer.writerows(map(guarded, row) for row in rows)
     file.flush()
-
-
-def _guarded(cell: Cell) -> Cell:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell.lstrip(" ")) else cell

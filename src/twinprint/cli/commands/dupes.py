@@ -69,6 +69,8 @@ def dupes(
     with `not-duplicate`. Exits with 0 if something matched, 1 if nothing did, and 2 after any
     error.
     """
+    from rich.filesize import decimal
+
     from twinprint.catalogue.urls import is_url, without_secrets
     from twinprint.cli import duplicates
     from twinprint.dupes import find_duplicates, move_copies
@@ -103,9 +105,13 @@ def dupes(
                 duplicates.page(found, tuple(map(without_secrets, paths))), report, pool
             )
     if move_to is not None:
-        moved = move_copies(found, move_to)
+        try:
+            moved = move_copies(found, move_to)
+        except KeyboardInterrupt:
+            output.note(f"To bring back what has moved: twinprint undo {shlex.quote(move_to)}")
+            raise
         failed |= _tell(moved.problems)
-        amount = f"{output.count(moved.files, 'file')} ({duplicates.volume(moved.bytes)})"
+        amount = f"{output.count(moved.files, 'file')} ({decimal(moved.bytes)})"
         output.note(f"Moved {amount} to {move_to}.")
         if moved.record:
             output.note(f"To bring them back: twinprint undo {shlex.quote(str(moved.record))}")

@@ -1,6 +1,5 @@
 """`twinprint evaluate`."""
 
-import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -51,7 +50,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--scale",
     metavar="X",
-    type=click.FloatRange(0, 100, min_open=True),
+    type=options.Range(0, 100, min_open=True),
     default=1.0,
     show_default=True,
     help="Multiplies the number of queries made.",
@@ -59,7 +58,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--false-rate",
     metavar="X",
-    type=click.FloatRange(1e-9, 1, max_open=True),
+    type=options.Range(1e-9, 1, max_open=True),
     default=0.01,
     show_default=True,
     help="Give the threshold at which this share of queries gets a false match.",
@@ -96,8 +95,6 @@ def evaluate(
         raise UsageError("Give --truth and --queries together.")
     if truth and (protocol or edits or scale != 1):
         raise UsageError("With --truth no queries are made: leave out --protocol, --edit, --scale.")
-    if math.isnan(scale + false_rate):
-        raise UsageError("--scale and --false-rate must be numbers.")
 
     from importlib.metadata import version
 

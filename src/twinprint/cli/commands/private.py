@@ -16,7 +16,7 @@ from twinprint.cli.results import print_results
 from twinprint.errors import TwinprintError, UsageError
 
 if TYPE_CHECKING:
-    from twinprint.private import PublicKey, SecretKey
+    from twinprint.private import SecretKey
 
 _PASSPHRASE = "TWINPRINT_PASSPHRASE"
 _METHODS = ("keyframe-lcs", "keyframe-lcs:paper")
@@ -72,7 +72,7 @@ def seal(file: str, to: str, out: str, uniform: bool, jobs: int | None) -> None:
     """Encrypt a picture or video so that a server can match it, and one recipient open it."""
     from twinprint.private import seal
 
-    key = _public_key(to)
+    key = options.public_key(to)
     with _about(file), ProgressBar("Sealing", 1) as bar:
         done = seal(file, key, out, uniform=uniform, jobs=jobs, progress=partial(bar.within, file))
     output.about_file(file, None, done.warnings)
@@ -109,7 +109,7 @@ def match(
     from twinprint.catalogue import Catalogue, Result
     from twinprint.private import hash_sealed
 
-    known = [_public_key(path) for path in recipients] or None
+    known = [options.public_key(path) for path in recipients] or None
     with Catalogue(location, jobs=1) as catalogue, ProgressBar("Matching", len(files)) as bar:
 
         def answer(file: str) -> Result:
@@ -136,13 +136,6 @@ def open_(file: str, secret: str, out: str, jobs: int | None) -> None:
     with _about(file), ProgressBar("Opening", 1) as bar:
         unseal(file, key, out, jobs=jobs, progress=partial(bar.within, file))
     output.note(f"Verified {file}, and wrote {out}.")
-
-
-def _public_key(path: str) -> "PublicKey":
-    from twinprint.private import PublicKey
-
-    with _about(path):
-        return PublicKey.load(path)
 
 
 def _secret_key(path: str) -> "SecretKey":

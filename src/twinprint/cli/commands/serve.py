@@ -7,14 +7,14 @@ from importlib.util import find_spec
 import click
 
 from twinprint.cli import options, output
-from twinprint.errors import TwinprintError, UsageError
+from twinprint.errors import UsageError
 from twinprint.methods import METHOD_NAMES
 from twinprint.server.settings import MEGABYTE, Limits, Settings
 
 _TOKEN = "TWINPRINT_TOKEN"
 _SHORTEST_EXPOSED_TOKEN = 16
 _NEEDED = "fastapi", "prometheus_client", "python_multipart", "uvicorn"
-_POSITIVE = click.FloatRange(0, 1e9, min_open=True)
+_POSITIVE = options.Range(0, 1e9, min_open=True)
 
 
 @click.command(context_settings={"show_default": True})
@@ -102,7 +102,7 @@ def serve(
         job_seconds=job_time,
         queue=max_queue,
     )
-    keys = tuple(map(_public_key, recipients))
+    keys = tuple(options.public_key(path).to_bytes() for path in recipients)
     settings = Settings(token=token, methods=methods, recipients=keys, limits=limits)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     _check_token(token, exposed=not is_loopback(host))
@@ -132,15 +132,6 @@ def _check_token(token: str | None, *, exposed: bool) -> None:
 def _url(address: str, port: int) -> str:
     address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-
-
-def _public_key(path: str) -> bytes:
-    from twinprint.private import PublicKey
-
-    try:
-        return PublicKey.load(path).to_bytes()
-    except TwinprintError as error:
-        raise UsageError(f"{path}: {error}") from error
 
 
 COMMANDS = [serve]

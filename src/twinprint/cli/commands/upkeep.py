@@ -49,27 +49,27 @@ def remove(
     """
     from twinprint.catalogue import Catalogue
 
-    chosen: dict[str, Original] = {}
+    chosen: dict[str, Original | None] = {}
     failed = False
     with Catalogue(location) as catalogue:
         for name in names:
-            if exact := catalogue.original(name):
-                found = [exact]
-            else:
-                # An unset shell variable must not stand for the current folder.
-                found = list(catalogue.originals(name)) if name else []
-            if not found:
+            exact, count = catalogue.original(name), 0
+            # An unset shell variable must not stand for the current folder.
+            for each in [exact] if exact else catalogue.originals(name) if name else []:
+                count += 1
+                if each.is_missing() if missing else exact or recursive:
+                    chosen[each.name] = each if as_json else None
+            if not count:
                 output.error(f"The catalogue has no original called {name}.")
             elif not (exact or recursive or missing):
-                below = output.count(len(found), "original")
+                below = output.count(count, "original")
                 output.error(f"{name} is a folder with {below}; use --recursive to remove them.")
             else:
-                chosen |= {each.name: each for each in found if not missing or each.is_missing()}
                 continue
             failed = True
         catalogue.store.remove(chosen)
     if as_json:
-        for original in chosen.values():
+        for original in filter(None, chosen.values()):
             output.json_line(_record(original))
     else:
         output.line(f"Removed {output.count(len(chosen), 'original')}.")

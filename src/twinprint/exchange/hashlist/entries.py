@@ -12,7 +12,7 @@ from twinprint.methods.pdq.hashes import MIN_QUALITY, VERSION, Hashes, Row
 from twinprint.records import Kind
 
 HEX = re.compile(r"(?:0x)?([0-9a-f]{64})", re.IGNORECASE)
-FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+FORMULA_START = re.compile(r"[' ]*[=+\-@\t\r]")
 """A cell that a spreadsheet would run. In CSV, one more quote is put before it."""
 
 _COLUMNS = {
@@ -100,6 +100,10 @@ def located(place: str) -> Iterator[None]:
         yield
     except FormatError as error:
         raise FormatError(f"{place}: {error}") from error
+
+
+def guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell) else cell
 
 
 def quote(text: str) -> str:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from twinprint.exchange.hashlist.entries import FORMULA_START, ListedHash
+from twinprint.exchange.hashlist.entries import ListedHash, guarded
 from twinprint.exchange.hashlist.tables import VIDEO_MARK
 from twinprint.methods.pdq.hashes import MIN_QUALITY, Hashes, Row
 
@@ -73,11 +73,9 @@ def _json(entry: ListedHash, **fields: Any) -> str:
 
 
 def _csv(cells: Sequence[object]) -> str:
-    guarded = [f"'{cell}" if FORMULA_START.match(str(cell)) else cell for cell in cells]
     # A spreadsheet that splits at semicolons or tabs must not find a formula after one.
     quoted = any(";" in str(cell) or "\t" in str(cell) for cell in cells)
     line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC if quoted else csv.QUOTE_MINIMAL).writerow(
-        guarded
-    )
+    writer = csv.writer(line, quoting=csv.QUOTE_NONNUMERIC if quoted else csv.QUOTE_MINIMAL)
+    writer.writerow(map(guarded, cells))
     return line.getvalue().removesuffix("\r\n")

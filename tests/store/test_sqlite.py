@@ -115,3 +115,11 @@ def test_machines_that_share_a_folder_take_turns(folder, monkeypatch):
         monkeypatch.setattr(machine, "_this_machine", ours)
         with pytest.raises(CatalogueError, match="open on another machine"):
             open_store(folder).holdings()
+
+
+def test_a_database_that_goes_while_it_is_opened_is_not_made_anew(folder, monkeypatch):
+    path = folder / "catalogue.sqlite"
+    monkeypatch.setattr(machine, "claim", lambda *_: path.unlink())
+    with pytest.raises(CatalogueError):
+        open_store(folder).holdings()
+    assert not path.exists()

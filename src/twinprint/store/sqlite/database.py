@@ -126,7 +126,7 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             # Even a reader makes the log's files, which a read-only or full disk does not allow.
             # With nothing in the log, the database file alone is the whole truth.
             if may_freeze and _code(error) in _CANNOT_WRITE and not self._has_log():
-                return self._connect("immutable=1"), True
+                return self._connect("mode=ro&immutable=1"), True
             raise
 
     def _attach(self, mode: str, patience: float) -> sqlite3.Connection:

@@ -1,6 +1,7 @@
 import io
 import random
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -87,6 +88,14 @@ def test_a_lease_excludes_others_until_it_is_released_or_lapses(open_state, monk
     monkeypatch.setattr(leases, "TERM", -1)
     second.renew()
     assert first.take("a")
+
+
+@pytest.mark.parametrize("open_state", ["postgres"], indirect=True)
+def test_a_machine_whose_clock_is_ahead_takes_no_lease_of_anothers(open_state, monkeypatch):
+    monkeypatch.setattr(leases, "TERM", 3600)
+    assert Leases(open_state()).take("a")
+    monkeypatch.setattr(time, "time", lambda real=time.time: real() + 7200)
+    assert not Leases(open_state()).take("a")
 
 
 def test_the_folder_is_private(tmp_path):

@@ -40,6 +40,10 @@ class State(ABC):
     def count(self, collection: str, status: str) -> int: ...
 
     @abstractmethod
+    def now(self) -> float:
+        """Seconds since 1970, on a clock that all who share the state read alike."""
+
+    @abstractmethod
     def keep_file(self, key: str, content: IO[bytes]) -> None:
         """Store `content` from its start, wholly or not at all."""
 

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,6 +52,9 @@ class FolderState(SqlState):
                 self.close()
             refuse_newer(version, folder)
             self._database.executescript(_SCHEMA)
+
+    def now(self) -> float:
+        return time.time()
 
     def keep_file(self, key: str, content: IO[bytes]) -> None:
         with self._explained(), files.write_privately(self._files / key, overwrite=True) as file:

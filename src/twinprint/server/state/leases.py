@@ -32,7 +32,7 @@ class Leases:
     def release(self, key: str) -> None:
         with self._lock:
             self._held.remove(key)
-            self._state.change("leases", key, lambda lease: None if self._free(lease) else lease)
+            self._state.change("leases", key, lambda old: None if self._is_ours(old) else old)
 
     def renew(self) -> None:
         """To be called several times a term."""
@@ -53,10 +53,14 @@ class Leases:
             self.release(key)
 
     def _extend(self, key: str) -> bool:
-        ours = {"holder": self._holder, "until": time.time() + TERM}
-        return ours == self._state.change(
-            "leases", key, lambda old: ours if self._free(old) else old
-        )
+        now = self._state.now()
 
-    def _free(self, lease: Record | None) -> bool:
-        return not lease or lease["holder"] == self._holder or lease["until"] < time.time()
+        def claim(old: Record | None) -> Record:
+            if old and not self._is_ours(old) and old["until"] >= now:
+                return old
+            return {"holder": self._holder, "until": now + TERM}
+
+        return self._is_ours(self._state.change("leases", key, claim))
+
+    def _is_ours(self, lease: Record | None) -> bool:
+        return lease is not None and lease["holder"] == self._holder

@@ -55,6 +55,9 @@ class PostgresState(SqlState):
             self.close()
             raise
 
+    def now(self) -> float:
+        return float(self._ask("SELECT extract(epoch FROM clock_timestamp())")[0][0])
+
     def keep_file(self, key: str, content: IO[bytes]) -> None:
         def work(connection: Connection) -> None:
             connection.execute("DELETE FROM files WHERE key = ?", (key,))

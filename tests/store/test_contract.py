@@ -190,6 +190,12 @@ def test_many_writers(store, location):
     assert (info.originals, info.methods, store.problems()) == (40, {"m": 40}, [])
 
 
+def test_the_methods_of_originals_that_a_search_leaves_out(store):
+    store.load([entry("a", method="m"), entry("a", method="n"), entry("b", B, method="o")])
+    left_out = [store.other_methods(searched) for searched in ([], ["m"], ["o"], ["n", "o"])]
+    assert left_out == [["m", "n", "o"], ["o"], ["m", "n"], []]
+
+
 _FORKING = """
 import os, sys
 from twinprint.store import NotCopy, open_store

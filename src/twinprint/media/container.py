@@ -9,6 +9,7 @@ from av.stream import Disposition
 from twinprint.errors import MediaError, NotMediaError
 from twinprint.media.files import Cursor
 from twinprint.media.limits import MAX_FRAME_PIXELS, check_pixels
+from twinprint.media.losses import SLACK_SECONDS, Losses, decoding_stamp
 
 # Demuxers of self-contained files. Playlists, scripts and image sequences name other files.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,rm,nut,ivf,h264,hevc,wtv"
@@ -21,14 +22,8 @@ _UNTIMED = {"avi", "h264", "hevc"}
 _INDEXED = {"mov", "matroska"}
 # FFmpeg's `dts_delta_threshold`: in a broadcast stream, a longer step is a new clock.
 _JUMP_SECONDS = 10
-# Ours: how far packets may be out of order, or a header's duration be out.
-_SLACK_SECONDS = 1
 # Ours: a flagged packet this close to a jump of the clock, or to the start, is no damage.
 _JOIN_PACKETS = 3
-# Ours: the share of a broadcast, and the further bytes, that may lie before and after its video.
-_BARE_SHARE, _BARE_BYTES = 0.1, 50_000
-# Ours: more than the headers that lie between two blocks of a sound Matroska file.
-_GAP_BYTES = 2000
 # FFmpeg's own decoders pass over a WebM's transparency, and would show the colours under it.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
@@ -68,10 +63,6 @@ class Container:
         self.origin = (self.input.start_time or 0) / av.time_base
         self.frame_length = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
         self.damaged = False
-        self._reach = 0.0
-        self._next_byte = 0
-        self._bytes = range(0)
-        """Where in the file the video's packets have been."""
 
     def close(self) -> None:
         self.input.close()
@@ -100,62 +91,35 @@ class Container:
 
     def packets(self, start: float, alive: Callable[[], None]) -> Iterator["av.Packet[Any]"]:
         """The video's packets from a keyframe at or before `start`, with jumps in time closed."""
-        if start > _SLACK_SECONDS and self._format in _INDEXED:
-            self.input.seek(int((self.origin + start - _SLACK_SECONDS) * av.time_base))
+        if start > SLACK_SECONDS and self._format in _INDEXED:
+            self.input.seek(int((self.origin + start - SLACK_SECONDS) * av.time_base))
         packets = self._close_jumps(self._demux(alive))
         if start > 0 and self.timed:
             yield from self._wind_on(packets, start)
         yield from packets
 
     def _demux(self, alive: Callable[[], None]) -> Iterator["av.Packet[Any]"]:
-        packets = self.input.demux()
+        packets, losses = self.input.demux(), Losses(self.stream, self._format, self._cursor.length)
         while True:
             alive()
             try:
                 packet = next(packets)
             # PyAV 18 ends with an IndexError if a stream has begun since the file was opened.
             except (StopIteration, IndexError):
-                self.damaged |= self._ends_early()
+                self.damaged |= losses.at_end(self.broadcast, self.frame_length)
                 return
             except (av.FFmpegError, OSError):
                 self.damaged = True
                 return
-            if (stamp := _decoding_stamp(packet)) is not None and packet.time_base:
-                end = (stamp + (packet.duration or 0)) * float(packet.time_base)
-                self._reach = max(self._reach, end)
-            if self._format == "matroska" and packet.size:
-                self._notice_gap(packet)
+            self.damaged |= losses.before(packet)
             if packet.size and packet.stream_index == self.stream.index:
-                if (place := packet.pos) is not None:
-                    first = self._bytes.start if self._bytes else place
-                    self._bytes = range(first, place + packet.size)
                 yield packet
-
-    def _notice_gap(self, packet: "av.Packet[Any]") -> None:
-        """Matroska's demuxer skips from damage to the next cluster, and only logs that."""
-        place, due = packet.pos or 0, self._next_byte
-        self.damaged |= 0 < due < place - _GAP_BYTES
-        has_more = packet.has_sidedata("matroska_block_additional")
-        # The packets of one block all give its place.
-        self._next_byte = 0 if has_more or not place else max(due, place) + packet.size
-
-    def _ends_early(self) -> bool:
-        """Whether the header promised more, or much of a broadcast is in other streams."""
-        if self.broadcast:
-            return len(self._bytes) < (1 - _BARE_SHARE) * self._cursor.length - _BARE_BYTES
-        if self._format == "mov":
-            index = self.stream.index_entries
-            return len(index) > 0 and index[-1].pos + index[-1].size > self._cursor.length
-        if self._format == "avi":
-            return self._reach < (self.stream.frames - 1) * self.unit - self.frame_length
-        promised = (self.input.duration or 0) / av.time_base
-        return self._reach < promised - _SLACK_SECONDS - 3 * self.frame_length
 
     def _close_jumps(self, packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
         shift, last, end = 0, None, self.duration
         flagged, joined = None, 0
         for number, packet in enumerate(packets):
-            if (stamp := _decoding_stamp(packet)) is not None:
+            if (stamp := decoding_stamp(packet)) is not None:
                 if last is not None and self._is_jump(last, stamp + shift, end):
                     shift, joined = last + round(self.frame_length / self.unit) - stamp, number
                 last = stamp + shift
@@ -177,7 +141,7 @@ class Container:
         if step > _JUMP_SECONDS:
             # A frame may be held for long, but not past the end of the video.
             return end is not None and self.seconds(stamp) > end + _JUMP_SECONDS
-        return step < -_SLACK_SECONDS - 16 * self.frame_length
+        return step < -SLACK_SECONDS - 16 * self.frame_length
 
     def _wind_on(self, packets: Iterator["av.Packet[Any]"], start: float) -> list["av.Packet[Any]"]:
         """Read up to `start` without decoding, and return the packets since the last keyframe."""
@@ -192,10 +156,6 @@ class Container:
             if reached or size > 64 * 1024**2:
                 break
         return held
-
-
-def _decoding_stamp(packet: "av.Packet[Any]") -> int | None:
-    return packet.pts if packet.dts is None else packet.dts
 
 
 def _main_stream(container: av.container.InputContainer) -> av.VideoStream:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.errors import MediaError
-from twinprint.media.base import Picture, Pixels, Size, Still
+from twinprint.media.base import Picture, Pixels, Size, Still, size_of
 from twinprint.media.limits import MAX_STILL_PIXELS, check_pixels
 from twinprint.media.resize import as_grey, as_rgb, resize
 from twinprint.media.timeline import Frame, Ticks, TimedVideo
@@ -18,7 +18,7 @@ class ArrayPicture(Picture):
 
     def __init__(self, pixels: Pixels) -> None:
         self._pixels = np.ascontiguousarray(pixels)
-        self.size = pixels.shape[1], pixels.shape[0]
+        self.size = size_of(pixels)
 
     def rgb(self, size: Size | None = None) -> Pixels:
         return as_rgb(resize(self._pixels, size or self.size))

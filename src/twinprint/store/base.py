@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 
 from twinprint.store.records import (
@@ -129,6 +129,10 @@ class Store(ABC):
     @abstractmethod
     def holdings(self) -> dict[str, Holding]:
         """By method. Cheap, and empty only if the store has no originals."""
+
+    @abstractmethod
+    def other_methods(self, searched: Sequence[str]) -> list[str]:
+        """The methods of the originals that have none of `searched`. It reads every link."""
 
     # "Not a copy" pairs
 

@@ -5,12 +5,11 @@ Samsung's panoramas have no end marker. Pillow decodes them, and then fails on t
 
 from typing import Any
 
-from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 _LOOK_AHEAD = bytes(8)
 """libjpeg reads this far past the bits that it needs."""
-_MARK = bytes(range(3, 256, 37)) * 5
+_MARK = 251, 3, 199, 41
 """Pixels that no picture ends with."""
 
 
@@ -24,19 +23,21 @@ class Reader(JpegImageFile):
 
     def load_prepare(self) -> None:
         super().load_prepare()
-        mark = Image.frombytes(self.mode, (min(8, self.width), 1), _MARK)
-        self.im.paste(mark.im, self._corner)
-        self._mark = list(mark.im)
+        for place, value in zip(self._last_places(), _MARK, strict=False):
+            self.im.putpixel(place, value)
+        self._mark = self._last_pixels()
 
     def load(self) -> Any:
         try:
             return super().load()
         except OSError:
-            if list(self.im.crop(self._corner)) == self._mark:
+            if self._last_pixels() == self._mark:
                 raise
         self.tile = []
         return super().load()
 
-    @property
-    def _corner(self) -> tuple[int, int, int, int]:
-        return max(0, self.width - 8), self.height - 1, self.width, self.height
+    def _last_places(self) -> list[tuple[int, int]]:
+        return [(x, self.height - 1) for x in range(self.width)[-len(_MARK) :]]
+
+    def _last_pixels(self) -> list[object]:
+        return list(map(self.im.getpixel, self._last_places()))

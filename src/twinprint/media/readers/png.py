@@ -16,17 +16,17 @@ _OF_THE_PIXELS = {b"tRNS", b"acTL", b"fcTL", b"fdAT"}
 class Reader(PngImageFile):
     def _open(self) -> None:
         assert self.fp
-        faulty = list(_faulty_chunks(self.fp))
+        cuts = list(_cuts(self.fp))
         self.fp.seek(0)
-        if faulty:
-            data = bytearray(self.fp.read())
-            for chunk in reversed(faulty):
-                del data[chunk]
-            self.fp = io.BytesIO(data)
+        if cuts:
+            data, edges = self.fp.read(), [0, *cuts, None]
+            kept = zip(edges[::2], edges[1::2], strict=True)
+            self.fp = io.BytesIO(b"".join(data[start:end] for start, end in kept))
         super()._open()
 
 
-def _faulty_chunks(file: IO[bytes]) -> Iterator[slice]:
+def _cuts(file: IO[bytes]) -> Iterator[int]:
+    """Where each faulty chunk starts, and where it ends."""
     stream = PngStream(file)
     file.seek(_SIGNATURE)
     with suppress(Exception):  # The file ends here, or its reader will say what is wrong.
@@ -38,5 +38,5 @@ def _faulty_chunks(file: IO[bytes]) -> Iterator[slice]:
                 try:
                     stream.crc(name, stream.call(*chunk) if known else file.read(length))
                 except Exception:
-                    yield slice(start - _HEAD, end)
+                    yield from (start - _HEAD, end)
             file.seek(end)

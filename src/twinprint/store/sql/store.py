@@ -3,7 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from twinprint.errors import CatalogueError
@@ -146,6 +146,12 @@ class SqlStore(Store, Generic[DatabaseT]):
                GROUP BY 1 ORDER BY 1"""
         )
         return {method: Holding(int(count), version) for method, count, version in found}
+
+    def other_methods(self, searched: Sequence[str]) -> list[str]:
+        among = " OR ".join(["method = ?"] * len(searched)) or "false"
+        query = f"""SELECT DISTINCT method FROM links AS own WHERE NOT ({among}) AND NOT EXISTS
+                    (SELECT 1 FROM links WHERE original = own.original AND ({among})) ORDER BY 1"""
+        return [method for (method,) in self.database.ask(query, *searched, *searched)]
 
     def add_not_copy(self, pair: NotCopy) -> None:
         self.database.write(lambda connection: writing.add_not_copy(connection, pair))

@@ -20,6 +20,7 @@ services:
   postgres:
     image: postgres:15
     command: postgres -c max_connections=300
+    shm_size: 512m  # A parallel query, as in `check`, can need more than Docker's 64 MB.
     environment:
       POSTGRES_USER: twinprint
       POSTGRES_PASSWORD: *password
@@ -58,6 +59,7 @@ services:
       TWINPRINT_TOKEN: ${TWINPRINT_TOKEN:?choose a token of 16 characters or more}
     ports:
       - 127.0.0.1:8765:8765
+    stop_grace_period: 30s  # Requests get 25 s to finish, and Docker would kill after 10.
     restart: unless-stopped
 
   # docker compose run --rm twinprint add /media --scheduler tcp://scheduler:8786

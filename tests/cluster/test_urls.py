@@ -4,6 +4,7 @@ import io
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from uuid import uuid4
 
 import fsspec
@@ -71,6 +72,17 @@ def test_a_cluster_adds_and_finds_what_is_in_a_bucket(bucket, dask, postgres_url
     assert [match["original"] for match in found["matches"]] == [f"{url}/photos/2.jpg"]
     said = run("remove", "-r", f"{url}/photos", "--catalogue", postgres_url).stdout
     assert said == "Removed 3 originals.\n"
+
+
+def test_the_manuals_example_runs(bucket, dask, postgres_url, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/deployment.md").read_text(encoding="utf-8")
+    code = page.partition("```py\n")[2].partition("```")[0].replace("shards=16", "shards=2")
+    url = bucket({"photos/a.jpg": jpeg(1)})
+    (tmp_path / "repost.jpg").write_bytes(copy_of(1))
+    code = code.replace("tcp://head.example:8786", dask.address).replace("s3://archive", url)
+    monkeypatch.setenv("TWINPRINT_CATALOGUE", postgres_url)
+    exec(code.replace("/mnt/uploads", tmp_path.as_posix()), names := {})
+    assert [match.original for match in names["matches"]] == [f"{url}/photos/a.jpg"]
 
 
 def test_a_bucket_is_read_like_a_folder(bucket, catalogue):

@@ -31,3 +31,15 @@ def test_a_list_is_searched_before_and_after_an_original_is_added(listed, photos
 def test_an_original_with_both_fingerprints_is_judged_by_align(listed, photos):
     listed.add(photos[0], name="mine", methods=["align", "pdq"])
     assert sorted(found(listed, photos[0])) == [("listed", "pdq"), ("mine", "align")]
+
+
+def test_no_match_says_so_if_some_originals_have_only_another_method(catalogue, photos):
+    catalogue.add(photos[0], methods=["align", "keyframe-lcs"])
+    assert catalogue.find_result(photos[1]).warnings == ()
+    catalogue.add(photos[1], methods="keyframe-lcs")
+    [warning] = catalogue.find_result(photos[1]).warnings
+    assert "use the method keyframe-lcs" in warning
+    assert catalogue.find_result(photos[0]).warnings == ()
+    assert catalogue.find_result(photos[1], method="align").warnings == ()
+    catalogue.add(photos[1])
+    assert catalogue.find_result(photos[2]).warnings == ()

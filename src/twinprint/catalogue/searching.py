@@ -28,6 +28,8 @@ class Question:
     threshold: float | None
     with_lists: bool = False
     """Whether the originals that lack `method` are searched by their PDQ hashes."""
+    unsearched: tuple[str, ...] = ()
+    """If no method was asked for: those of the originals that this search passes over."""
 
     def __post_init__(self) -> None:
         require_method(self.method)
@@ -56,21 +58,40 @@ def stored_as(method: str) -> str:
 
 def question_for(store: Store, method: str | None, threshold: float | None) -> Question:
     held = store.holdings()
-    if method is None:
-        if LIST_METHOD in held and DEFAULT_METHOD in held:
-            return Question(DEFAULT_METHOD, threshold, with_lists=True)
-        method = LIST_METHOD if LIST_METHOD in held else DEFAULT_METHOD
-    question = Question(method, threshold)
+    if method is None and (searched := [m for m in (DEFAULT_METHOD, LIST_METHOD) if m in held]):
+        surplus = tuple((m, held[m].originals - held[searched[0]].originals) for m in held)
+        others = _unsearched(store, tuple(searched), surplus)
+        return Question(searched[0], threshold, with_lists=len(searched) > 1, unsearched=others)
+    question = Question(DEFAULT_METHOD if method is None else method, threshold)
     # Answering "no match" would pass for a search.
-    if held and stored_as(method) not in held:
+    if held and stored_as(question.method) not in held:
         raise UsageError(
-            f"The catalogue has no {stored_as(method)} fingerprints; use the method "
+            f"The catalogue has no {stored_as(question.method)} fingerprints; use the method "
             f"{' or '.join(held)}, or add the originals again with this one."
         )
     return question
 
 
+@lru_cache(maxsize=1)
+def _unsearched(
+    store: Store, searched: tuple[str, ...], surplus: tuple[tuple[str, int], ...]
+) -> tuple[str, ...]:
+    """This reads every original, so it is asked again only when the methods' totals drift apart."""
+    return tuple(store.other_methods(searched)) if len(surplus) > len(searched) else ()
+
+
 def find(handle: Handle, question: Question, item: Item) -> Result:
+    result = _find(handle, question, item)
+    if result.matches or not question.unsearched:
+        return result
+    note = (
+        "Some originals were not searched; "
+        f"to find those, use the method {' or '.join(question.unsearched)}."
+    )
+    return replace(result, warnings=(*result.warnings, note))
+
+
+def _find(handle: Handle, question: Question, item: Item) -> Result:
     refuse_newer(handle.store, method_called(question.method))
     with _open(item, question) as (media, digest):
         result = _search(handle, question, item, media, digest)

@@ -12,7 +12,8 @@ from itertools import cycle, islice
 import numpy as np
 
 from twinprint.catalogue.handle import seal_index
-from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, POINTS
+from twinprint.methods.align.codebook import pack, unpack
+from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, POINTS, words_of
 from twinprint.methods.align.method import Align
 from twinprint.search.segment import Segment
 from twinprint.store import Fingerprint, Original, Registration
@@ -30,34 +31,33 @@ class Blender:
 
     def keys(self, count, rng):
         """Shape (count, 1 + POINTS)."""
-        border, codes = self._real.starts[OUTLINES], self._real.columns["code"]
-        outlines = self._like(rng.integers(border, len(codes), count))
+        border = self._real.starts[OUTLINES]
+        outlines = self._like(rng.integers(border, len(self._cells), count))
+        codes = np.empty((count, 16), np.uint8)
         for byte in range(16):
-            outlines["code"][:, byte] = codes[self._members(outlines["cell"], rng), byte]
+            codes[:, byte] = self._words(outlines["cell"], rng).view(np.uint8)[:, byte]
 
         points = self._like(np.sort(rng.integers(border, size=count * POINTS)))
-        three = [codes.take(self._members(points["cell"], rng), 0) for _ in range(3)]
+        a, b, c = (unpack(self._words(points["cell"], rng).T).view(np.int8) for _ in range(3))
         # The weights 2/3, 2/3 and -1/3 keep both the mean and the covariance of a cell.
-        low, high = (
-            ((2 * (a + b) - c + 1) // 3).clip(0, 15).view(np.uint8)
-            for a, b, c in (
-                [(code >> shift & 15).view(np.int8) for code in three] for shift in (0, 4)
-            )
-        )
-        points["code"] = low + high * np.uint8(16)
+        levels = ((2 * (a + b) - c + 1) // 3).clip(0, 15).view(np.uint8)
+        for keys, words in (outlines, codes.view(np.uint32)), (points, pack(levels)):
+            keys["signs"], keys["rest"] = words[:, 0], words[:, 1:]
         points = points.take(rng.permutation(len(points)))
         return np.hstack([outlines[:, None], points.reshape(count, POINTS)])
 
     def _like(self, places):
         keys = np.zeros(len(places), KEY)
         keys["cell"] = self._cells.take(places)
-        for name in "xy", "scale", "angle":
+        for name in "x", "y", "scale", "angle":
             keys[name] = self._real.columns[name].take(places, 0)
         return keys
 
-    def _members(self, cells, rng):
+    def _words(self, cells, rng):
+        """The code of some real key in each of `cells`."""
         first, end = self._real.starts.take(cells), self._real.starts.take(cells + 1)
-        return first + (rng.random(len(cells)) * (end - first)).astype(np.intp)
+        places = first + (rng.random(len(cells)) * (end - first)).astype(np.intp)
+        return words_of({n: self._real.columns[n].take(places, 0) for n in ("signs", "rest")})
 
 
 def add_synthetic(catalogue, blender, numbers):

@@ -6,9 +6,9 @@ Descriptors for Fast Tree Matching by Optimal Linear Projection", 2007).
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-import faiss
 import numpy as np
 from numpy.random import Generator
 
@@ -47,6 +47,17 @@ def halvings(centre: Floats, members: Floats) -> Floats:
     return np.linalg.eigh(across.T @ across)[1].T[::-1][:SPLITS]
 
 
+def clustered(book: Codebook, descriptors: Floats, rng: Generator) -> Codebook:
+    """Spherical k-means, in which each keypoint joins a centre whichever way round is nearer."""
+    sums = rng.choice(descriptors[:, 0], CENTRES, replace=False)
+    for _ in range(20):
+        book = replace(book, centres=(sums / np.linalg.norm(sums, axis=1, keepdims=True)).T.copy())
+        homes = book.homes(descriptors, 1)
+        sums = book.centres.T.copy()
+        np.add.at(sums, homes.centre, homes.descriptor)
+    return book
+
+
 def main(folder: Path) -> None:
     photos, rng = Photos(folder), np.random.default_rng(1)
     pairs = [twins(photos, number, rng) for number in range(len(photos))]
@@ -58,18 +69,15 @@ def main(folder: Path) -> None:
     # A random rotation evens out the dimensions, so that one 4-bit scale suits them all.
     rotation, _ = np.linalg.qr(rng.standard_normal((DIMENSIONS, DIMENSIONS)))
     projection = (whitening @ axes[:, -DIMENSIONS:] @ rotation).astype(np.float32)
-    mean = histograms.mean(0)
-    clusters = faiss.Kmeans(DIMENSIONS, CENTRES, niter=12, spherical=True, seed=1)
-    describe = Codebook(mean, projection, projection[:0], np.zeros(0, np.int8)).describe
-    clusters.train(describe(histograms))
-    descriptors = describe(np.concatenate([histograms, edited]))
-    _, nearest = clusters.assign(descriptors)
-    axes = [halvings(c, descriptors[nearest == n]) for n, c in enumerate(clusters.centroids)]
+    book = Codebook(histograms.mean(0), projection, projection[:0], np.zeros(0, np.int8))
+    book = clustered(book, book.describe(histograms[: len(histograms) // 2]), rng)
+    homes = book.homes(book.describe(edited[: len(edited) // 2]), 1)
+    axes = [halvings(c, homes.descriptor[homes.centre == n]) for n, c in enumerate(book.centres.T)]
     np.savez(
         MODELS / "codebook.npz",
-        mean=mean,
+        mean=book.mean,
         projection=projection,
-        centres=np.ascontiguousarray(clusters.centroids.T, np.float16),
+        centres=np.ascontiguousarray(book.centres, np.float16),
         axes=np.rint(127 * np.array(axes)).astype(np.int8),
     )
     print(f"{len(histograms) // 2} keypoints, of which {len(changes) // 2} survived an edit")

@@ -18,7 +18,7 @@ from twinprint.media import operations as ops
 from twinprint.media.base import size_of
 from twinprint.media.resize import resize
 from twinprint.methods.align import reel, thumbnail
-from twinprint.methods.align.sightings import CLOSE_LOOK
+from twinprint.methods.align.candidates import CLOSE_LOOK
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.geometry import Transform, shift, stretch
 

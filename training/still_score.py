@@ -31,9 +31,10 @@ from twinprint.media import Pixels, Video, open_media
 from twinprint.media import operations as ops
 from twinprint.media.base import size_of
 from twinprint.methods.align import candidates, reel
+from twinprint.methods.align.candidates import LOOK, look
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keys import picture_keys
-from twinprint.methods.align.sightings import LOOK, Sighting, look, verify
+from twinprint.methods.align.sightings import Sighting, verify
 from twinprint.methods.align.thumbnail import View
 from twinprint.methods.align.twins import is_twin
 from twinprint.search.geometry import shift, stretch

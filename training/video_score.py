@@ -22,12 +22,12 @@ from twinprint.media import Pixels, Video, fit_area, open_media
 from twinprint.media.clips import encode_clip, h264
 from twinprint.media.memory import ArrayVideo
 from twinprint.methods.align import reel
+from twinprint.methods.align.candidates import LOOK
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.method import Align
 from twinprint.methods.align.reel import RATE
 from twinprint.methods.align.runs import Run
-from twinprint.methods.align.sightings import LOOK
 from twinprint.methods.align.video_search import VideoSearch
 
 _EDITS = [name for name in VIDEO_EDITS if not name.startswith("compilation")]

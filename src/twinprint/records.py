@@ -9,6 +9,8 @@ Relation = Literal["same", "part", "altered"]
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]
 Span = tuple[float, float]
+ALL_OF_IT: Polygon = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
+"""A whole picture, in shares of its width and height."""
 
 
 @dataclass(frozen=True)

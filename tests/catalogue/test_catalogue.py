@@ -37,6 +37,16 @@ def test_copies_are_found_and_strangers_are_not(catalogue, photos):
     assert catalogue.find(jpeg(99)) == []
 
 
+def test_a_registered_file_gets_the_answer_that_its_pixels_do(catalogue, photos):
+    catalogue.add(photos)
+    catalogue.add(picture(1).crop((30, 20, 220, 170)), name="crop")
+    catalogue.add(picture(1).convert("L"), name="grey")
+    same_bytes, other_bytes = (catalogue.find(photos[1].read_bytes() + end) for end in (b"", b" "))
+    assert [match.relation for match in same_bytes].count("same") == 1
+    assert {match.original for match in same_bytes} == {str(photos[1]), "crop", "grey"}
+    assert same_bytes == other_bytes
+
+
 @pytest.mark.parametrize(
     "form",
     [

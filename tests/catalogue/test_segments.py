@@ -95,7 +95,7 @@ def test_opening_maps_a_segment_and_reads_none_of_it(store, sealed, originals, m
     assert_holds(CatalogueIndex(store, method), originals, range(30))
     assert (method.derived, files(store, "*.keys")) == (0, {})
     segment = SegmentFiles(store.folder, "align", Align.keys_version, print).open(sealed.name)
-    assert isinstance(segment.columns["code"].base.base.obj, mmap.mmap)
+    assert isinstance(segment.columns["signs"].base.base.obj, mmap.mmap)
 
 
 def test_one_original_more_or_less_rewrites_nothing(store, sealed, add, originals):

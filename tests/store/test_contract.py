@@ -136,6 +136,8 @@ def test_lookup_by_content(store):
     assert names(store.with_digest(A, inode=1)) == ["a"]
     assert names(store.blanks(A, "m")) == ["blank"]
     assert store.blanks(A, "other") == []
+    assert store.fingerprints_of(A, "m") == {None, store.fingerprint("a", "m").id}
+    assert store.fingerprints_of(A, "other") == set()
 
 
 def test_renaming_and_labelling(store):

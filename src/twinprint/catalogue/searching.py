@@ -14,7 +14,7 @@ from twinprint.catalogue.sources import Item, digest_of, warnings_of
 from twinprint.errors import MediaError, TooLittleDetail, UsageError
 from twinprint.media import Media, Video, open_media
 from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES, get_method
-from twinprint.records import Coverage, Finding, Match, Segment
+from twinprint.records import ALL_OF_IT, Coverage, Finding, Match, Segment
 from twinprint.store import Original, Store
 from twinprint.workers import alive, report
 
@@ -36,13 +36,16 @@ class Question:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise UsageError(f"The threshold must be from 0 to 1, not {self.threshold}.")
 
+    @property
+    def lowest(self) -> float:
+        return method_called(self.method).threshold if self.threshold is None else self.threshold
+
     def matches(self, findings: Iterable[tuple[str, Finding]]) -> tuple[Match, ...]:
         """Those of the findings, each given with its original's name, that count; best first."""
-        lowest = method_called(self.method).threshold if self.threshold is None else self.threshold
         matches = (
             Match(**vars(finding), original=name, method=self.method)
             for name, finding in findings
-            if finding.score >= lowest
+            if finding.score >= self.lowest
         )
         return _best_first(matches)
 
@@ -113,7 +116,7 @@ def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> 
     method, index = method_called(question.method), handle.index(question.method)
     refuse_newer(handle.store, method)
     findings = method.search_fingerprint(fingerprint, index.current(), index.fetch)
-    matches = question.matches((each.name, found) for each, found in _owners(handle, findings))
+    matches = question.matches((o.name, found) for o, found in _owners(handle, question, findings))
     return Result("<fingerprint>", matches=matches, warnings=(_DAMAGED,) * bool(index.damaged))
 
 
@@ -147,16 +150,21 @@ def compare(question: Question, original: Item, query: Item) -> Result:
 def _search(handle: Handle, question: Question, item: Item, media: Media, digest: str) -> Result:
     store, method = handle.store, method_called(question.method)
     index = handle.index(question.method)
-    notes = []
+    fetch, notes = lru_cache(_FETCHES_KEPT)(index.fetch), []
+    known = store.fingerprints_of(digest, method.name)
     try:
-        findings = method.search(media, index.current(), lru_cache(_FETCHES_KEPT)(index.fetch))
-        equals = store.blanks(digest, method.name)
+        if own := min(filter(None, known), default=None):
+            findings = method.search_registered(own, media, index.current(), fetch)
+        else:
+            findings = method.search(media, index.current(), fetch)
+        equals = store.blanks(digest, method.name) if None in known else []
     except TooLittleDetail as error:
         findings, equals = {}, store.with_digest(digest)
         notes.append(blank_warning(error))
     result = _describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
-    found = _owners(handle, findings) + [(equal, _identical(result)) for equal in equals]
-    ruled_out = {other for pair in store.not_copies(digest) for other in pair.digests} - {digest}
+    found = _owners(handle, question, findings) + [(equal, _identical(result)) for equal in equals]
+    verdicts = store.not_copies(digest) if found else []
+    ruled_out = {other for pair in verdicts for other in pair.digests} - {digest}
     kept = {each.name: finding for each, finding in found if each.digest not in ruled_out}
     return replace(result, matches=question.matches(kept.items()))
 
@@ -192,11 +200,14 @@ def _describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result
     )
 
 
-def _owners(handle: Handle, findings: dict[int, Finding]) -> list[tuple[Original, Finding]]:
+def _owners(
+    handle: Handle, question: Question, findings: dict[int, Finding]
+) -> list[tuple[Original, Finding]]:
     """Originals with equal fingerprints share one id."""
     return [
         (original, finding)
         for id_, finding in findings.items()
+        if finding.score >= question.lowest
         for original in handle.store.with_fingerprint(id_)
     ]
 
@@ -204,14 +215,13 @@ def _owners(handle: Handle, findings: dict[int, Finding]) -> list[tuple[Original
 def _identical(query: Result) -> Finding:
     """The finding for an original with the very bytes of the query."""
     size: Any = query.size
-    corners = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
     span = (0.0, query.duration or 0.0)
     return Finding(
         score=1.0,
         raw=0.0,
         relation="same",
-        region=tuple((x * size[0], y * size[1]) for x, y in corners),
-        original_region=corners,
+        region=tuple((x * size[0], y * size[1]) for x, y in ALL_OF_IT),
+        original_region=ALL_OF_IT,
         segments=(Segment(span, span, 1.0),) if query.kind == "video" else (),
         coverage=Coverage(1.0, 1.0),
         evidence={"equal_bytes": 1.0},

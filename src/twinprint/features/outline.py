@@ -30,7 +30,7 @@ _SIGNS = np.where(
 def _spectrum(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
     if min(grey.shape) < _SIDE:  # OpenCV averages over areas only if neither side grows
         grey = grey.repeat(-(-_SIDE // grey.shape[0]), 0).repeat(-(-_SIDE // grey.shape[1]), 1)
-    while min(grey.shape) >= 8 * _SIDE:  # halving is several times as quick as averaging
+    while min(grey.shape) >= 4 * _SIDE:  # halving is several times as quick as averaging
         grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
     small = cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     return cv2.dct(small.astype(np.float32)).astype(np.float32)

@@ -75,6 +75,12 @@ class Method(ABC, Generic[IndexT]):
         Raises `TooLittleDetail` for a blank query.
         """
 
+    def search_registered(
+        self, own: int, query: Media, index: IndexT, fetch: Fetch
+    ) -> dict[int, Finding]:
+        """As `search`, for the very file that the fingerprint `own` was made from."""
+        return self.search(query, index, fetch)
+
     def search_fingerprint(self, query: bytes, index: IndexT, fetch: Fetch) -> dict[int, Finding]:
         """As `search`, for a query known only by its fingerprint. Not every method can.
 

@@ -29,13 +29,19 @@ def from_unit(size: Size) -> Transform:
     return np.array([[size[0], 0, -0.5], [0, size[1], -0.5], [0, 0, 1]])
 
 
+def to_unit(size: Size) -> Transform:
+    x, y = 1 / size[0], 1 / size[1]
+    return np.array([[x, 0, x / 2], [0, y, y / 2], [0, 0, 1]])
+
+
 def apply(transform: Transform, points: NDArray[Any]) -> Points:
     return cv2.perspectiveTransform(points.astype(np.float32)[None], transform)[0]
 
 
 def corners(size: Size) -> Points:
     """Clockwise from the top left."""
-    return np.array([(0, 0), (size[0], 0), size, (0, size[1])], np.float32) - 0.5
+    right, low = size[0] - 0.5, size[1] - 0.5
+    return np.array([(-0.5, -0.5), (right, -0.5), (right, low), (-0.5, low)], np.float32)
 
 
 def area(polygon: Points) -> float:

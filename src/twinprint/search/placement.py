@@ -62,18 +62,19 @@ class Placement:
 
     @property
     def mirrored(self) -> bool:
-        return bool(np.linalg.det(self.linear) < 0)
+        (a, b), (c, d) = self.linear.tolist()
+        return bool(a * d < b * c)
 
     @cached_property
     def depths(self) -> NDArray[np.floating]:
         """The perspective divisor at each of the original's corners."""
         return geometry.corners(self.original_size) @ self.transform[2, :2] + self.transform[2, 2]
 
-    @property
+    @cached_property
     def query_share(self) -> float:
         return geometry.area(self.region) / (self.query_size[0] * self.query_size[1])
 
-    @property
+    @cached_property
     def original_share(self) -> float:
         width, height = self.original_size
         return geometry.area(self.original_region) / (width * height)
@@ -87,14 +88,21 @@ class Placement:
     @cached_property
     def whole(self) -> "Placement | None":
         """If the corners of both pictures meet, to a pixel or two of the coarser, exactly that."""
-        frame = geometry.corners(self.query_size)
-        slack = 1.2 * max(1.0, self.zoom) + 0.003 * np.array(self.query_size)
-        meet = (np.abs(self.outline[:, None] - frame) < slack).all(2)
-        if not (meet.sum(0) == 1).all() or not meet.any(1).all():
+        met = []
+        for corner in self.outline.tolist():
+            ends = [at > side / 2 for at, side in zip(corner, self.query_size, strict=True)]
+            for at, end, side in zip(corner, ends, self.query_size, strict=True):
+                if not abs(at + 0.5 - end * side) < 1.2 * max(1.0, self.zoom) + 0.003 * side:
+                    return None
+            met.append(tuple(ends))
+        if len(set(met)) < 4:
             return None
-        corners = geometry.corners(self.original_size)
-        flat = cv2.getAffineTransform(corners[:3], frame[meet.argmax(1)][:3])
-        return self.moved(np.vstack([flat, (0, 0, 1)]))
+        (x, y), across, _, down = met
+        turn = [[across[0] - x, down[0] - x, x], [across[1] - y, down[1] - y, y], [0, 0, 1]]
+        from_original = geometry.to_unit(self.original_size)
+        exact = self.moved(geometry.from_unit(self.query_size) @ turn @ from_original)
+        vars(exact)["whole"] = exact
+        return exact
 
     @cached_property
     def plausible(self) -> bool:

@@ -50,6 +50,15 @@ class Pyramid:
         level = self._level(2 * math.floor(math.log2(zoom)))
         return cv2.resize(level, size, interpolation=cv2.INTER_LINEAR)
 
+    def softly_resized(self, size: Size) -> NDArray[np.uint8]:
+        """As sharp as an average over areas, and several times as quick."""
+        zoom = min(self.size[0] / size[0], self.size[1] / size[1])
+        if zoom < 1.3:
+            return self.resized(size)
+        halvings = math.floor(math.log2(zoom / 1.3))
+        blurred = cv2.GaussianBlur(self._level(2 * halvings), (3, 3), 0.3 * zoom / 2**halvings)
+        return cv2.resize(blurred, size)
+
     def shrunk(self, size: Size) -> NDArray[np.uint8]:
         """Averaged over areas down to `size`; as it is, if it is no larger."""
         if size[0] * size[1] >= self.size[0] * self.size[1]:

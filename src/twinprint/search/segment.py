@@ -3,14 +3,36 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Places = NDArray[np.intp]
 
-_BATCH = 14_000  # keys whose intermediate results fit in the processor's cache
+_BATCH = 250_000  # keys that are read at a time
+
+
+class Visit(NamedTuple):
+    """Ranges of a segment's keys, read as if they stood one after another."""
+
+    ranges: Places
+    """Which of the ranges that were asked for."""
+    starts: Places
+    lengths: Places
+
+    def read(self, column: NDArray[Any]) -> NDArray[Any]:
+        """Joining slices is several times as quick as taking keys by their places."""
+        slices = map(slice, self.starts.tolist(), (self.starts + self.lengths).tolist())
+        return np.frombuffer(b"".join(map(column.data.__getitem__, slices)), column.dtype)
+
+    def locate(self, positions: Places) -> tuple[Places, Places]:
+        """The range and the place of the keys at these rising positions of what was read."""
+        ends = self.lengths.cumsum()
+        counts = np.searchsorted(positions, ends)
+        counts[1:] -= counts[:-1].copy()
+        shifts = self.starts + self.lengths - ends
+        return self.ranges.repeat(counts), positions + shifts.repeat(counts)
 
 
 @dataclass(frozen=True)
@@ -24,6 +46,8 @@ class Segment:
     """The number of keys that each of `ids` has."""
     owners: NDArray[Any]
     """For each key, the position of its fingerprint in `ids`."""
+    places: NDArray[np.uint32]
+    """Where the keys of the first of `ids` are, then those of the second, and so on."""
     columns: dict[str, NDArray[Any]]
     live: NDArray[np.bool_] | None = None
     """Which of `ids` count, if not all do. The keys of the others are passed over."""
@@ -39,9 +63,11 @@ class Segment:
         order = ranked & 0xFFFFFFFF
         starts = np.arange(len(keys) + 1, dtype=np.uint32)
         starts = starts.repeat(np.diff(ranked >> 32, prepend=-1, append=cells))
+        places = np.empty(len(keys), np.uint32)
+        places[order] = np.arange(len(keys), dtype=np.uint32)
         keys = keys.take(order)
         columns = {name: _narrowed(keys[name]) for name in keys.dtype.names or () if name != "cell"}
-        return cls(starts, ids[firsts], sizes.astype(np.uint32), owners[order], columns)
+        return cls(starts, ids[firsts], sizes.astype(np.uint32), owners[order], places, columns)
 
     @classmethod
     def merged(cls, parts: Sequence["Segment"]) -> Self:
@@ -57,7 +83,7 @@ class Segment:
         }
         bounds = [part._live_starts() for part in parts]
         starts = np.sum(bounds, axis=0)
-        free, earlier = starts[:-1].copy(), 0
+        free, earlier, by_owner = starts[:-1].copy(), 0, []
         for part, bound in zip(parts, bounds, strict=True):
             live = np.ones(len(part.ids), bool) if part.live is None else part.live
             wanted = slice(None) if part.live is None else live[part.owners]
@@ -67,9 +93,12 @@ class Segment:
                 _whole_rows(column)[places] = _whole_rows(
                     part.columns[name][wanted].astype(column.dtype, copy=False)
                 )
+            moved = np.empty(len(part.owners), np.uint32)
+            moved[wanted] = places
+            by_owner.append(moved[part.places[live.repeat(part.sizes)]])
             free += np.diff(bound)
             earlier += int(live.sum())
-        return cls(starts.astype(np.uint32), ids, sizes, owners, columns)
+        return cls(starts.astype(np.uint32), ids, sizes, owners, np.concatenate(by_owner), columns)
 
     def __len__(self) -> int:
         """The number of live keys."""
@@ -80,14 +109,27 @@ class Segment:
         owners = self.owners[self.starts[cell] :]
         return len(owners) if self.live is None else int(self.live[owners].sum())
 
-    def visit(self, first: Places, last: Places) -> Iterator[tuple[slice, Places, Places]]:
-        """Ranges of cells in batches: which ranges, how many keys each has, and their places."""
+    def places_of(self, id_: int) -> Places:
+        """Where the keys of one fingerprint are, if it counts here."""
+        found: list[NDArray[Any]] = [np.zeros(0, np.intp)]
+        for owner in (self.ids == id_).nonzero()[0]:
+            if self.live is None or self.live[owner]:
+                start = int(self.sizes[:owner].sum(dtype=np.uint32))
+                found.append(self.places[start : start + self.sizes[owner]])
+        return np.concatenate(found)
+
+    def cells_at(self, places: Places) -> Places:
+        return np.searchsorted(self.starts, places.astype(np.uint32), "right") - 1
+
+    def visit(self, first: Places, last: Places) -> Iterator[Visit]:
+        """In batches, the keys of the cells from each of `first` up to that of `last`."""
         starts = self.starts.take(first).astype(np.intp)
         lengths = self.starts.take(last) - starts
+        ranges = lengths.nonzero()[0]
+        starts, lengths = starts.take(ranges), lengths.take(ranges)
         cuts = np.searchsorted(lengths.cumsum(), np.arange(_BATCH, lengths.sum(), _BATCH))
-        for batch in starmap(slice, pairwise([0, *cuts.tolist(), len(starts)])):
-            if len(places := _spread(starts[batch], lengths[batch])):
-                yield batch, lengths[batch], places
+        for batch in starmap(slice, pairwise(sorted({0, *cuts.tolist(), len(ranges)}))):
+            yield Visit(ranges[batch], starts[batch], lengths[batch])
 
     def _live_starts(self) -> Places:
         if self.live is None:
@@ -104,8 +146,8 @@ def _spread(starts: Places, lengths: Places) -> Places:
 
 def _narrowed(column: NDArray[Any]) -> NDArray[Any]:
     """In the smallest type that holds its values, which must not be negative."""
-    fitting = column.dtype if column.itemsize == 1 else np.min_scalar_type(column.max(initial=0))
-    return np.ascontiguousarray(column, fitting)
+    column = np.ascontiguousarray(column)
+    return column.astype(np.min_scalar_type(column.max(initial=0)), copy=False)
 
 
 def _whole_rows(column: NDArray[Any]) -> NDArray[np.void]:

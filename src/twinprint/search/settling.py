@@ -1,5 +1,6 @@
 """Move a placement until the pixels fit, and say how well they do."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -14,6 +15,8 @@ from twinprint.search.pyramid import Pyramid
 _ROUGH_AREA = 80 * 80  # pixels; most wrong guesses are dropped at this size
 _FINE_AREA = 136 * 136
 _FEWEST_POINTS = 5
+_ROUNDS = (0.12, 2.7), (0.2, 1.2), (0.25, 1.0), (0.25, 1.0)
+"""For each round, the least share of a `Fit`, and its largest error as a multiple of the slack."""
 
 
 @dataclass(frozen=True)
@@ -29,23 +32,25 @@ class Fit:
     """How far the last round moved the placement, in pixels."""
 
 
-def settle(original: Pyramid, query: Pyramid, guess: Placement) -> Fit | None:
+def settle(
+    original: Pyramid, query: Pyramid, guess: Placement, slack: float = math.inf
+) -> Fit | None:
     """Improve a rough placement, or give it up.
 
     Patches are tracked one by one and then vote, so a caption or sticker does not pull the
-    result aside, as it would a fit to all the pixels at once.
+    result aside, as it would a fit to all the pixels at once. Where nothing can have moved between
+    the two, most patches agree to within `slack` pixels. In another view of a place they seldom do.
     """
     if not guess.plausible:
         return None
-    fit = None
-    for round_ in range(4):
+    for least_share, leeway in _ROUNDS:
         fit = nudge(original, query, guess)
-        if fit is None or fit.share < (0.12, 0.2, 0.25, 0.25)[round_]:
+        if fit is None or fit.share < least_share or fit.error > leeway * slack:
             return None
         guess = fit.placement
         if fit.step < 0.7:
             break
-    return fit if fit and fit.share >= 0.25 else None
+    return fit if fit and fit.share >= _ROUNDS[-1][0] and fit.error <= slack else None
 
 
 def nudge(original: Pyramid, query: Pyramid, guess: Placement) -> Fit | None:

@@ -99,6 +99,10 @@ class Store(ABC):
         """The originals of this content, or only those registered from one file."""
 
     @abstractmethod
+    def fingerprints_of(self, digest: str, method: str) -> set[int | None]:
+        """The ids of a method's fingerprints of this content, and None if it was too blank."""
+
+    @abstractmethod
     def blanks(self, digest: str, method: str) -> list[Original]:
         """The originals of this content that have too little detail for a method."""
 

@@ -26,7 +26,7 @@ from twinprint.store.index_files import Derived
 _SOUND = 946_684_800  # the start of 2000
 _ALIGNMENT = 64
 _PIECE = 64 << 20
-_FIXED = "starts", "ids", "sizes", "owners"
+_FIXED = "starts", "ids", "sizes", "owners", "places"
 
 
 class SegmentFiles(Derived):
@@ -122,5 +122,5 @@ def _laid_over(data: mmap.mmap) -> Segment:
         start = end + -end % _ALIGNMENT
         arrays[name] = np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape)
         end = start + arrays[name].nbytes
-    starts, ids, sizes, owners = (arrays.pop(name) for name in _FIXED)
-    return Segment(starts, ids, sizes, owners, arrays)
+    fixed = {name: arrays.pop(name) for name in _FIXED}
+    return Segment(**fixed, columns=arrays, live=None)

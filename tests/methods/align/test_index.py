@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from twinprint.methods.align import probes
-from twinprint.methods.align.codebook import HALF_STEP, REACH, codebook, pack
+from twinprint.methods.align import probes, routes
+from twinprint.methods.align.codebook import codebook, pack, unpack
 from twinprint.methods.align.index import AlignIndex, Counts
-from twinprint.methods.align.keys import CELLS, KEY, OUTLINES
+from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, words_of
 from twinprint.search.segment import Segment
 
 ORIGINALS, EACH = 400, 50
@@ -21,6 +21,15 @@ def unit(vectors):
 
 def near(vectors, spread, seed=0):
     return unit(vectors + np.random.default_rng(seed).normal(0, spread, vectors.shape))
+
+
+def homes(vectors, count=1):
+    """Here a descriptor's mirror image is its opposite."""
+    return codebook().homes(np.stack([vectors, -vectors], 1), count)
+
+
+def near_points(index, vectors):
+    return index.near_points(homes(vectors, routes.homes_wanted(index.counts.points)))[0]
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +49,14 @@ def spectra():
 @pytest.fixture(scope="module")
 def rows(descriptors, spectra):
     points, outlines = np.zeros(len(descriptors), KEY), np.zeros(ORIGINALS, KEY)
-    points["cell"], points["code"] = codebook().cells(descriptors), pack(descriptors)
-    points["xy"][:, 0] = np.arange(len(points))
-    outlines["code"] = np.packbits(spectra > 0, axis=1)
+    filed = homes(descriptors)
+    points["cell"], points["x"] = codebook().cells(filed)[:, 0], np.arange(len(points))
+    points["angle"] = filed.flipped[:, 0]
+    for keys, words in (
+        (points, pack(codebook().levels(filed)[:, 0])),
+        (outlines, np.packbits(spectra > 0, axis=1).view(np.uint32)),
+    ):
+        keys["signs"], keys["rest"] = words[:, 0], words[:, 1:]
     outlines["cell"] = OUTLINES + (spectra[:, :12] > 0) @ (1 << np.arange(12)[::-1])
     keys = np.hstack([points.reshape(ORIGINALS, EACH), outlines[:, None]])
     keys["picture"] = np.arange(ORIGINALS)[:, None] ** 2
@@ -71,52 +85,79 @@ def filled(ids, keys, *parts):
 
 
 def answers(index, descriptors, spectra):
-    both = index.near_points(near(descriptors[:300], 0.04), 0.85), index.near_outlines(spectra, 50)
+    both = near_points(index, near(descriptors[:300], 0.04)), index.near_outlines(spectra, 50)
     assert all(len(hits.row) >= 100 for hits in both)
-    return [field.tobytes() for hits in both for field in vars(hits).values()]
+    own = [index.points_of(2**62 + n, n * n).tobytes() for n in range(0, ORIGINALS, 7)]
+    return own + [field.tobytes() for hits in both for field in vars(hits).values()]
+
+
+def test_levels_survive_packing():
+    levels = np.random.default_rng(0).integers(16, size=(9, 32), dtype=np.uint8)
+    assert np.array_equal(unpack(pack(levels).T), levels)
 
 
 def test_the_nearest_keys_are_those_of_an_exhaustive_search(rows, descriptors):
-    queries = near(descriptors[1:40], 0.03).clip(-0.42, 0.42)
-    hits = filled(*rows).scan(probes.point_probe(queries, 0.62, len(descriptors)))
-    packed = pack(descriptors)
-    levels = np.stack([packed & 15, packed >> 4], 2).reshape(descriptors.shape)
-    stored = (levels + 0.5) * 2 * HALF_STEP - REACH
+    queries = near(descriptors[1:40], 0.03)
+    probe, _ = routes.point_probe(homes(queries, 8), len(descriptors))
+    hits = filled(*rows).scan(replace(probe, flips=32))
+    points = rows[1][rows[1]["cell"] < OUTLINES]
+    stored = codebook().recalled(points["cell"], unpack(words_of(points).T)).descriptor[:, 0]
     squared = ((queries[:, None] - stored) ** 2).sum(2)
-    assert hits.distance * probes.POINT_UNIT == pytest.approx(
+    assert hits.distance * routes.POINT_UNIT == pytest.approx(
         np.sort(squared)[:, : probes.RIVALS].ravel(), abs=0.04
     )
-    assert hits.keys["xy"][:: probes.RIVALS, 0].tolist() == list(range(1, 40))
+    assert hits.keys["x"][:: probes.RIVALS].tolist() == list(range(1, 40))
 
 
 def test_outlines_are_those_of_an_exhaustive_search(rows, spectra):
     hits = filled(*rows).near_outlines(spectra[:8], 52)
-    bits = ((spectra[:8, None] > 0) != (spectra > 0)).sum(2)
-    expected = {(row, id_, bits[row, id_]) for row, id_ in np.argwhere(bits <= 52)}
+    differing = (spectra[:8, None] > 0) != (spectra > 0)
+    bits, among_first = differing.sum(2), differing[..., :32].sum(2)
+    wanted = np.argwhere((bits <= 52) & (among_first <= 17))
+    expected = {(row, id_, bits[row, id_]) for row, id_ in wanted}
     assert set(zip(hits.row, hits.ids - 2**62, hits.distance, strict=True)) == expected
     assert hits.distance.tolist() == sorted(hits.distance)
 
 
 def test_slightly_changed_keys_are_found_at_any_size(rows, descriptors, spectra, crowd):
     index = filled(*rows, crowd)
-    hits = index.near_points(near(descriptors[:500], 0.02), 0.85)
-    assert np.count_nonzero(hits.keys["xy"][:, 0] == hits.row) > 440
+    hits = near_points(index, near(descriptors[:500], 0.02))
+    assert np.count_nonzero(hits.keys["x"] == hits.row) > 440
     hits = index.near_outlines(near(spectra, 0.1), 36)
     assert np.count_nonzero(hits.ids - 2**62 == hits.row) > 0.98 * ORIGINALS
 
 
+def test_one_lookup_finds_mirrored_keys_too(rows, descriptors):
+    mirrored = np.arange(49) % 2
+    queries = near(descriptors[1:50], 0.02) * (1 - 2 * mirrored[:, None]).astype(np.float32)
+    hits, flipped = filled(*rows).near_points(homes(queries, 8))
+    true = hits.keys["x"] == hits.row + 1
+    assert (flipped ^ hits.keys["angle"])[true].tolist() == mirrored.tolist()
+
+
+def test_an_originals_keypoints_are_given_back_whole(rows):
+    ids, keys = rows
+    own = filled(ids, keys).points_of(2**62 + 5, 25)
+    assert np.array_equal(own[np.argsort(own["x"])], keys[ids == 2**62 + 5][:-1])
+
+
 def test_the_share_that_is_scanned_falls_as_the_index_grows(descriptors):
     def scanned(held):
-        probe = probes.point_probe(descriptors[:10], 0.62, held)
+        probe, _ = routes.point_probe(homes(descriptors[:10], routes.homes_wanted(held)), held)
         return held * probe.first.size * probe.span / OUTLINES
 
     assert scanned(96 * 10**6) < 16 * scanned(96 * 2000)
 
 
 def test_a_watermark_that_all_share_gives_no_hits(rows, descriptors):
-    query, (ids, keys) = near(descriptors[:1], 0.11), rows
-    assert len(filled(ids[:1], keys[:1]).near_points(query, 0.85).row) == 1
-    assert not len(filled(ids, keys).near_points(query, 0.85).row)
+    query, (ids, keys) = near(descriptors[:1], 0.08, seed=5), rows
+    assert len(near_points(filled(ids[:1], keys[:1]), query).row) == 1
+    assert not len(near_points(filled(ids, keys), query).row)
+
+
+def test_known_originals_crowd_out_no_other(rows, descriptors):
+    hits, _ = filled(*rows).near_points(homes(descriptors[:1]), 2**62 + np.arange(1, ORIGINALS))
+    assert hits.ids[0] == 2**62
 
 
 def test_shards_answer_as_one_index_does(rows, descriptors, spectra, crowd):
@@ -148,5 +189,6 @@ def test_removed_keys_are_not_even_rivals(rows, descriptors, spectra, merge):
 def test_no_keys_are_no_trouble(rows, descriptors, spectra):
     index = filled(rows[0][:0], rows[1][:0])
     index.add(rows[0][:0], rows[1][:0])
-    assert not len(index.near_points(descriptors[:5], 0.85).row)
+    assert not len(near_points(index, descriptors[:5]).row)
+    assert not len(index.points_of(1, 0))
     assert not len(index.near_outlines(spectra, 128).row)

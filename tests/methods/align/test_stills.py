@@ -86,6 +86,23 @@ def test_a_crop_in_a_screenshot_is_found(originals, name):
     assert overlap(originals.find(post.pixels)[name].region, post.region) > 0.85
 
 
+@pytest.mark.parametrize("edit", [lambda p: p, ops.mirror, lambda p: np.rot90(ops.rescale(p, 0.7))])
+def test_a_plain_copy_finds_the_crops_and_collages_of_its_original(edit):
+    whole = photo("coffee")
+    collage = np.hstack([whole, ops.rescale(photo("astronaut"), len(whole) / 512)[: len(whole)]])
+    originals = Originals(
+        {"whole": whole, "crop": ops.mirror(whole[50:330, 120:500]), "collage": collage}
+    )
+    found = originals.find(edit(whole))
+    assert {name: each.relation for name, each in found.items()} == {
+        "whole": "same",
+        "crop": "part",
+        "collage": "part",
+    }
+    assert found["crop"].mirrored != found["whole"].mirrored
+    assert found["crop"].coverage.query == pytest.approx(280 * 380 / whole[..., 0].size, abs=0.02)
+
+
 def test_every_registered_version_is_reported():
     whole = photo("coffee")
     versions = {f"q{n}": ops.jpeg_round_trip(whole, 40 + 5 * n) for n in range(12)}

@@ -1,19 +1,21 @@
 """Guess which originals a query holds, and roughly where."""
 
-from collections.abc import Container, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from twinprint.features.keypoints import MIRROR, Keypoints
+from twinprint.features.keypoints import Keypoints
 from twinprint.features.outline import TURNS, turned_spectra
 from twinprint.media.base import Size, size_of
-from twinprint.methods.align.codebook import codebook
-from twinprint.methods.align.index import AlignIndex
-from twinprint.methods.align.keys import poses
+from twinprint.methods.align.codebook import codebook, unpack
+from twinprint.methods.align.index import RATIO, AlignIndex
+from twinprint.methods.align.keys import Poses, keypoints_at, poses, words_of
+from twinprint.methods.align.probes import Hits
+from twinprint.methods.align.thumbnail import AREA
 from twinprint.search import geometry
 from twinprint.search.geometry import Points, Transform
 from twinprint.search.placement import Placement
@@ -21,9 +23,21 @@ from twinprint.search.pyramid import Pyramid
 from twinprint.search.settling import rough_likeness
 
 _OUTLINE_BITS = 36  # of 128; unrelated pictures differ in 64 ± 6
-_RATIO = 0.85  # on training photos, the log odds of a hit being true fall evenly to 0 at this ratio
 _MOST_GROUPS = 64
 _SCRAMBLE = 0x2545F4914F6CDD1D  # spreads ids apart, leaving room between them for picture numbers
+
+
+class Effort(NamedTuple):
+    area: int
+    points: int
+    least_support: float
+
+
+GLANCE = Effort(AREA, 128, 2.5)
+"""Where one original explains the whole query, and only versions of it can be left."""
+LOOK = Effort(110_000, 420, 1.0)
+CLOSE_LOOK = Effort(420_000, 1200, 1.5)
+"""Where a large query still has room for small copies."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class Candidate:
     def placement(self, original: Size, query: Size) -> Placement:
         transform = self.transform
         if self.anchors is None:
-            transform = transform @ np.linalg.inv(geometry.from_unit(original))
+            transform = transform @ geometry.to_unit(original)
         return Placement(transform, original, query)
 
     def is_worth_trying(self, original: Pyramid, query: Pyramid, placement: Placement) -> bool:
@@ -77,34 +91,59 @@ def by_outline_within_bars(index: AlignIndex, grey: Pyramid) -> Iterator[Candida
             yield from by_outline(index, inner, geometry.shift(columns[0], rows[0]))
 
 
+def look(
+    index: AlignIndex, grey: Pyramid, effort: Effort, known: Collection[int] = ()
+) -> Iterator[Candidate]:
+    """The candidates that a query's keypoints vote for. A small query is enlarged a little."""
+    points = keypoints_at(grey, min(effort.area, max(2 * grey.pixels.size, AREA)), effort.points)
+    return by_keypoints(index, points, effort.least_support, known)
+
+
 def by_keypoints(
-    index: AlignIndex, points: Keypoints, least: float, known: Container[int] = ()
+    index: AlignIndex, points: Keypoints, least: float, known: Collection[int] = ()
 ) -> Iterator[Candidate]:
     """Originals with keypoints that are like the query's and laid out alike, best first.
 
     Each has a support of at least `least`; a keypoint that is the query's own gives nearly 1.
     Originals whose ids are `known` are left out.
     """
-    count = len(points.xy)
-    if not count:
-        return
-    both_ways = np.concatenate([points.histograms, points.histograms[:, MIRROR]])
-    hits = index.near_points(codebook().describe(both_ways), _RATIO)
-    weight, ids, keys = 1 - hits.distance / _RATIO, hits.ids, hits.keys
-    mirrored, point = np.divmod(hits.row, count)
+    if not len(points.xy):
+        return iter(())
+    hits, flipped = index.near_points(index.homes_for(points.histograms), known)
+    position = points.xy[:, 0] + 1j * points.xy[:, 1]
+    arrow = points.scale * np.exp(1j * points.angle)
+    return _voted(hits, Poses(position[hits.row], arrow[hits.row], flipped), least)
 
+
+def by_kinship(
+    index: AlignIndex, twin: tuple[int, int], frame: Transform, least: float, known: Collection[int]
+) -> Iterator[Candidate]:
+    """As `by_keypoints`, for a query that is the `twin` of an original's picture.
+
+    The index already holds its keypoints. `frame` puts that picture in the query.
+    """
+    if not len(keys := index.points_of(*twin)):
+        return
+    homes = codebook().recalled(keys["cell"], unpack(words_of(keys).T))
+    hits, _ = index.near_points(homes, known)
+    for found in _voted(hits, poses(keys.take(hits.row)), least):
+        assert found.anchors is not None
+        anchors = geometry.apply(frame, found.anchors)
+        yield replace(found, transform=frame @ found.transform, anchors=anchors)
+
+
+def _voted(hits: Hits, seen: Poses, least: float) -> Iterator[Candidate]:
+    """`seen` has the query's keypoint for each hit."""
+    weight, point, ids, keys = 1 - hits.distance / RATIO, hits.row, hits.ids, hits.keys
+    source, arrow, flipped = poses(keys)
+    mirrored = flipped != seen.flipped
     # Mirroring the query is taking the conjugate, so the rest need not tell the two apart.
-    source, arrow = poses(keys)
-    target = points.xy[point, 0] + 1j * points.xy[point, 1]
-    turn = points.scale[point] * np.exp(1j * points.angle[point])
-    target, turn = (np.where(mirrored, z.conj(), z) for z in (target, turn))
+    target, turn = (np.where(mirrored, z.conj(), z) for z in (seen.position, seen.arrow))
     turn /= arrow
 
     agreements = []
     group = ids * _SCRAMBLE + 2 * keys["picture"] + mirrored
     for members in _likely_groups(group, turn, weight, least):
-        if ids[members[0]] in known:
-            continue
         agreeing, support = _consensus(*(a[members] for a in (source, target, turn, weight, point)))
         if support >= least:
             agreements.append((support, members[agreeing]))
@@ -114,23 +153,26 @@ def by_keypoints(
         if mirrored[first]:
             transform[1] *= -1
         id_, picture = int(ids[first]), int(keys["picture"][first])
-        yield Candidate(id_, picture, support, transform, points.xy[point[chosen]])
+        anchors = seen.position[chosen].astype(np.complex64).view(np.float32).reshape(-1, 2)
+        yield Candidate(id_, picture, support, transform, anchors)
 
 
 def _likely_groups(
     group: NDArray[Any], turn: NDArray[Any], weight: NDArray[Any], least: float
 ) -> Iterator[NDArray[np.intp]]:
     """The hits of each group whose hits mostly turn the same way, strongest group first."""
-    _, group = np.unique(group, return_inverse=True)
+    order = np.argsort(group, kind="stable")
+    group, turn, weight = group[order], turn[order], weight[order]
+    firsts = np.flatnonzero(np.diff(group, prepend=group[:1] - 1))
+    sizes = np.diff(firsts, append=len(group))
     arrows = weight * turn / np.abs(turn)
-    strength = np.hypot(np.bincount(group, arrows.real), np.bincount(group, arrows.imag))
-    strength += 0.25 * np.bincount(group, weight)
-    strength[np.bincount(group) < 2] = 0
+    strength = np.abs(np.add.reduceat(arrows, firsts)) + 0.25 * np.add.reduceat(weight, firsts)
+    strength[sizes < 2] = 0
     for rank, best in enumerate(np.argsort(-strength)[:_MOST_GROUPS]):
         if strength[best] < least * (1 + rank / 8):
             break
-        members = np.flatnonzero(group == best)
-        yield members[np.argsort(-weight[members])[:60]]
+        members = slice(firsts[best], firsts[best] + sizes[best])
+        yield order[members][np.argsort(-weight[members])[:60]]
 
 
 def _consensus(

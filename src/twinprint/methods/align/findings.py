@@ -8,7 +8,7 @@ from twinprint.media import Size
 from twinprint.methods.align.changes import Changes
 from twinprint.methods.align.score import POSSIBLE, chance
 from twinprint.methods.align.sightings import Sighting
-from twinprint.records import Coverage, Finding, Polygon, Relation
+from twinprint.records import ALL_OF_IT, Coverage, Finding, Polygon, Relation
 from twinprint.search import geometry
 from twinprint.search.geometry import Points
 from twinprint.search.placement import Placement
@@ -25,6 +25,8 @@ def regions(placement: Placement, size: Size) -> tuple[Polygon, Polygon]:
 
     Slivers that only rounding has cut off are put back, so a plain copy has four corners.
     """
+    if whole := placement.whole:
+        return in_query(whole.outline, whole, size), ALL_OF_IT
     corners = geometry.simplified(placement.original_region, 1.5)
     corners = np.roll(corners, -int(corners.sum(1).argmin()), axis=0)
     shares = ((corners + 0.5) / placement.original_size).clip(0, 1)
@@ -42,7 +44,8 @@ def still_finding(sighting: Sighting, size: Size) -> Finding:
     """`size` is that of the query."""
     placement, possible = sighting.placement, sighting.log_odds > POSSIBLE
     changes = sighting.changes() if possible else Changes()
-    placement = replace(placement, bounds=changes.bounds)
+    if changes.bounds is not None:
+        placement = replace(placement, bounds=changes.bounds)
     relation: Relation = "altered" if changes else "same" if placement.whole else "part"
     region, original_region = regions(placement, size)
     shares = (1.0, 1.0) if placement.whole else (placement.query_share, placement.original_share)

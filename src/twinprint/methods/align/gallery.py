@@ -9,9 +9,9 @@ from twinprint.methods.align.reel import Reel
 from twinprint.methods.base import Fetch
 
 
-def opened(fingerprint: bytes) -> Pages | Reel:
+def opened(fingerprint: bytes, *, trusted: bool = False) -> Pages | Reel:
     if fingerprint.startswith(pages.TAG):
-        return Pages(fingerprint)
+        return Pages(fingerprint, trusted=trusted)
     if fingerprint.startswith(reel.TAG):
         return Reel(fingerprint)
     raise FormatError("The bytes are no fingerprint of the method align.")
@@ -30,4 +30,4 @@ class Gallery:
 
     def _load(self, id_: int) -> Pages | Reel | None:
         fingerprint = self._fetch(id_)
-        return None if fingerprint is None else opened(fingerprint)
+        return None if fingerprint is None else opened(fingerprint, trusted=True)

@@ -1,6 +1,6 @@
 """Nearest-neighbour search over the keys of every original."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
+from twinprint.methods.align.codebook import Homes, codebook
 from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, Keys
-from twinprint.methods.align.probes import (
+from twinprint.methods.align.probes import RIVALS, Hits, OwnerProbe, Probe
+from twinprint.methods.align.routes import (
     POINT_UNIT,
-    RIVALS,
-    Hits,
-    Probe,
+    REACH,
+    homes_wanted,
     outline_probe,
     point_probe,
 )
@@ -21,7 +22,9 @@ from twinprint.search.segment import Segment
 
 # Bounds on the last rival's squared distance. The lower keeps a picture findable among many
 # versions of itself, and the upper stands in where the catalogue is too small to have rivals.
-_BACKGROUND = 0.12, 0.62
+_BACKGROUND = 0.12, REACH
+RATIO = 0.8
+"""On training photos, the log odds of a hit being true fall evenly to 0 at this distance."""
 _MOST_RECENT = 8000  # so few keys are quicker to sort again than to merge
 
 
@@ -67,6 +70,8 @@ class AlignIndex:
 
     @property
     def counts(self) -> Counts:
+        if not self._parts:
+            return self._held
         return Counts(*map(sum, zip(self._held, *(p.counts for p in self._parts), strict=True)))
 
     def scan(self, probe: Probe) -> Hits:
@@ -78,19 +83,33 @@ class AlignIndex:
         hits = self.scan(outline_probe(spectra, bits, self.counts.outlines))
         return hits[np.argsort(hits.distance, kind="stable")]
 
-    def near_points(self, descriptors: Floats, ratio: float) -> Hits:
+    def points_of(self, id_: int, picture: int) -> Keys:
+        """The keypoints of one picture of an original."""
+        keys = self.scan(OwnerProbe(id_)).keys
+        return keys[(keys["cell"] < OUTLINES) & (keys["picture"] == picture)]
+
+    def homes_for(self, histograms: Floats) -> Homes:
+        """Where a query's keypoints are to be looked for."""
+        return codebook().homes(codebook().describe(histograms), homes_wanted(self.counts.points))
+
+    def near_points(
+        self, homes: Homes, known: Collection[int] = ()
+    ) -> tuple[Hits, NDArray[np.intp]]:
         """The keypoints that stand out from their rivals as near to each descriptor.
 
-        A hit's distance is its squared distance over that of the last rival, and under `ratio`.
-        So a watermark that many originals share gives no hits.
+        A hit's distance is its squared distance over that of the last rival, and under `RATIO`.
+        So a watermark that many originals share gives no hits. With the hits comes whether each
+        descriptor had to be mirrored to meet its key. The keys of `known` ids are not even rivals.
         """
-        hits = self.scan(point_probe(descriptors, _BACKGROUND[1], self.counts.points))
+        probe, flipped = point_probe(homes, self.counts.points, known)
+        hits, rows = self.scan(probe), len(flipped)
         squared = hits.distance.astype(np.float32) * np.float32(POINT_UNIT)
-        counts = np.bincount(hits.row, minlength=len(descriptors))
-        background = np.full(len(descriptors), _BACKGROUND[1], np.float32)
+        counts = np.bincount(hits.row, minlength=rows)
+        background = np.full(rows, _BACKGROUND[1], np.float32)
         background[counts == RIVALS] = squared[counts.cumsum()[counts == RIVALS] - 1]
         relative = squared / background.clip(*_BACKGROUND)[hits.row]
-        return replace(hits, distance=relative)[np.flatnonzero(relative < ratio)]
+        hits = replace(hits, distance=relative)[(relative < RATIO).nonzero()[0]]
+        return hits, flipped[hits.row, hits.turn]
 
     def _count(self, keys: int, outlines: int) -> None:
         self._held = Counts(self._held.points + keys - outlines, self._held.outlines + outlines)

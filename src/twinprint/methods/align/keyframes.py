@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from twinprint.features.keypoints import Floats
-from twinprint.methods.align.keys import KEY, Keys, outline_key, point_keys
+from twinprint.methods.align.keys import KEY, Keys, outline_key, point_keys, words_of
 from twinprint.methods.align.reel import CHUNK, RATE, Reel
 from twinprint.search.pyramid import Pyramid
 
@@ -28,12 +28,13 @@ def reel_keys(reel: Reel) -> Keys:
             continue
         before, grey = view, view.grey
         outline = outline_key(grey, number)
-        changed = last is None or np.bitwise_count(outline["code"] ^ last).sum() >= _NEW_OUTLINE
+        code = words_of(outline)
+        changed = last is None or np.bitwise_count(code ^ last).sum() >= _NEW_OUTLINE
         if not (changed or number % 4 == 0) or not view.has_detail:
             continue
         if changed:
             rows.append(outline)
-            last = outline["code"]
+            last = code
         sketch = _sketch(grey)
         if saved >= 1 and _novelty(sketch, recent) > np.interp(saved, _SAVED, _NOVELTY):
             rows.append(point_keys(grey, number, _POINTS))

@@ -1,6 +1,6 @@
 """The rows that the index holds for a picture: its outline hash, and its keypoints."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,23 +14,38 @@ from twinprint.search.pyramid import Pyramid
 KEY = np.dtype(
     [
         ("cell", "<u4"),
-        ("code", "u1", 16),
+        ("signs", "<u4"),  # the first word of the code, which a lookup reads alone
+        ("rest", "<u4", 3),
         ("picture", "<u4"),  # a still's page, or a video's frame
-        ("xy", "<u2", 2),
+        ("x", "<u2"),
+        ("y", "<u2"),
         ("scale", "u1"),
-        ("angle", "u1"),
+        ("angle", "u1"),  # twice the direction, plus 1 if the code is the mirrored one
     ]
 )
 OUTLINE_SPLITS = 12
 OUTLINES = POINT_CELLS
 """The first cell of the rows whose code is an outline hash. Its first bits number the cells."""
 CELLS = OUTLINES + (1 << OUTLINE_SPLITS)
-XY_STEPS, SCALE_STEPS, ANGLE_STEPS = 8, 16, 256 / (2 * np.pi)
+XY_STEPS, SCALE_STEPS, ANGLE_STEPS = 8, 16, 128 / (2 * np.pi)
 _SCALE_OFFSET = 4
 POINTS = 96
 _LEAST_AREA = 150 * 150  # small pictures are enlarged, to bring their finest blobs into range
 
+_SCALES = np.exp2(np.arange(256) / SCALE_STEPS - _SCALE_OFFSET, dtype=np.float32)
+_DIRECTIONS = np.exp(1j * (np.arange(256) // 2) / ANGLE_STEPS).astype(np.complex64)
+
 Keys = NDArray[Any]
+
+
+class Poses(NamedTuple):
+    """Where keypoints lie, as complex numbers."""
+
+    position: NDArray[np.complex64]
+    arrow: NDArray[np.complex64]
+    """It has the keypoint's scale and angle."""
+    flipped: NDArray[Any]
+    """1 where the code is that of the mirrored keypoint."""
 
 
 def keypoints_at(grey: Pyramid, area: float, count: int) -> Keypoints:
@@ -51,19 +66,24 @@ def original_keypoints(grey: Pyramid, count: int = POINTS) -> Keypoints:
 def outline_key(grey: Pyramid, picture: int) -> Keys:
     key, code = np.zeros(1, KEY), outline(grey.pixels)
     key["cell"] = OUTLINES + (int.from_bytes(code[:2].tobytes()) >> 16 - OUTLINE_SPLITS)
-    key["code"], key["picture"] = code, picture
+    words = code.view(np.uint32)
+    key["signs"], key["rest"], key["picture"] = words[0], words[1:], picture
     return key
 
 
 def point_keys(grey: Pyramid, picture: int, count: int = POINTS) -> Keys:
-    points = original_keypoints(grey, count)
-    descriptors = codebook().describe(points.histograms)
-    keys = np.zeros(len(descriptors), KEY)
-    keys["cell"], keys["code"] = codebook().cells(descriptors), pack(descriptors)
-    keys["picture"] = picture
-    keys["xy"] = np.rint(points.xy.clip(0) * XY_STEPS)
+    return keys_of(original_keypoints(grey, count), picture)
+
+
+def keys_of(points: Keypoints, picture: int) -> Keys:
+    homes = codebook().homes(codebook().describe(points.histograms), 1)
+    words = pack(codebook().levels(homes)[:, 0])
+    keys = np.zeros(len(words), KEY)
+    keys["cell"], keys["picture"] = codebook().cells(homes)[:, 0], picture
+    keys["signs"], keys["rest"] = words[:, 0], words[:, 1:]
+    keys["x"], keys["y"] = np.rint(points.xy.clip(0) * XY_STEPS).T
     keys["scale"] = np.rint((np.log2(points.scale) + _SCALE_OFFSET) * SCALE_STEPS)
-    keys["angle"] = np.rint(points.angle * ANGLE_STEPS) % 256
+    keys["angle"] = np.rint(points.angle * ANGLE_STEPS) % 128 * 2 + homes.flipped[:, 0]
     return keys
 
 
@@ -71,9 +91,12 @@ def picture_keys(grey: Pyramid, picture: int) -> Keys:
     return np.concatenate([outline_key(grey, picture), point_keys(grey, picture)])
 
 
-def poses(keys: Keys) -> tuple[NDArray[np.complex64], NDArray[np.complex64]]:
-    """Each keypoint's position, and an arrow that has its scale and angle, as complex numbers."""
-    position = (keys["xy"][:, 0] + 1j * keys["xy"][:, 1]) / XY_STEPS
-    scale = 2 ** (keys["scale"] / SCALE_STEPS - _SCALE_OFFSET)
-    arrow = scale * np.exp(1j * keys["angle"] / ANGLE_STEPS)
-    return position.astype(np.complex64), arrow.astype(np.complex64)
+def words_of(keys: Keys) -> NDArray[np.uint32]:
+    """Shape (n, 4): the whole codes."""
+    return np.column_stack([keys["signs"], keys["rest"]])
+
+
+def poses(keys: Keys) -> Poses:
+    position = (keys["x"] + np.complex64(1j) * keys["y"]) / np.float32(XY_STEPS)
+    arrow = _SCALES.take(keys["scale"]) * _DIRECTIONS.take(keys["angle"])
+    return Poses(position, arrow, keys["angle"] & 1)

@@ -1,8 +1,11 @@
 """`align` behind the method interface."""
 
+from collections.abc import Iterator
+
 from twinprint.errors import TooLittleDetail
 from twinprint.media import Media, Size, Still, Video, fit_area
 from twinprint.methods.align import pages, reel
+from twinprint.methods.align.candidates import CLOSE_LOOK, LOOK
 from twinprint.methods.align.gallery import Gallery, opened
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.keyframes import reel_keys
@@ -11,9 +14,8 @@ from twinprint.methods.align.pages import Page
 from twinprint.methods.align.reel import Reel
 from twinprint.methods.align.score import THRESHOLD
 from twinprint.methods.align.segments import video_finding
-from twinprint.methods.align.sightings import CLOSE_LOOK, LOOK
 from twinprint.methods.align.still_search import search_still
-from twinprint.methods.align.thumbnail import View
+from twinprint.methods.align.thumbnail import LazyView, View
 from twinprint.methods.align.video_search import VideoSearch
 from twinprint.methods.base import Fetch, Method
 from twinprint.records import Finding
@@ -22,7 +24,7 @@ from twinprint.records import Finding
 class Align(Method[AlignIndex]):
     name = "align"
     version = 1
-    keys_version = 2
+    keys_version = 3
     cells = CELLS
     kinds = frozenset({"image", "video"})
     threshold = THRESHOLD
@@ -47,11 +49,14 @@ class Align(Method[AlignIndex]):
             assert query.duration is not None
             return _in_video(search, query.size, query.duration)
         assert isinstance(query, Still)
-        shown = (
-            (Page(number, picture.size), View(picture.rgb(fit_area(picture.size, CLOSE_LOOK.area))))
-            for number, picture in pages.appearances(query)
-        )
-        return search_still(shown, index, Gallery(fetch))
+        return search_still(_shown(query), index, Gallery(fetch))
+
+    def search_registered(
+        self, own: int, query: Media, index: AlignIndex, fetch: Fetch
+    ) -> dict[int, Finding]:
+        if isinstance(query, Still):
+            return search_still(_shown(query), index, Gallery(fetch), own)
+        return self.search(query, index, fetch)
 
     def search_fingerprint(
         self, query: bytes, index: AlignIndex, fetch: Fetch
@@ -62,6 +67,11 @@ class Align(Method[AlignIndex]):
             return _in_video(search, media.full_size, media.duration)
         shown = ((page, media.view(number)) for number, page in enumerate(media.pages))
         return search_still(shown, index, Gallery(fetch))
+
+
+def _shown(still: Still) -> Iterator[tuple[Page, View]]:
+    for number, picture in pages.appearances(still):
+        yield Page(number, picture.size), LazyView(picture, fit_area(picture.size, CLOSE_LOOK.area))
 
 
 def _in_video(search: VideoSearch, size: Size, duration: float) -> dict[int, Finding]:

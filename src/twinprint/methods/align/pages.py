@@ -49,7 +49,8 @@ def record(still: Still) -> bytes:
 class Pages:
     """A still's fingerprint, opened."""
 
-    def __init__(self, fingerprint: bytes) -> None:
+    def __init__(self, fingerprint: bytes, *, trusted: bool = False) -> None:
+        """One that the index offers is `trusted`, since it was opened to derive its keys."""
         self.pages: list[Page] = []
         self._jpegs: list[bytes] = []
         end = len(TAG)
@@ -60,6 +61,8 @@ class Pages:
             self._jpegs.append(fingerprint[end - length : end])
         if end != len(fingerprint) or not self.pages:
             raise FormatError("The fingerprint of a still is cut short.")
+        for jpeg in () if trusted else self._jpegs:
+            thumbnail.require_sound(jpeg)
 
     def view(self, picture: int) -> View:
         return thumbnail.decompress(self._jpegs[picture])

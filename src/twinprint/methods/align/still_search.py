@@ -9,9 +9,9 @@ from twinprint.methods.align.findings import still_finding
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
 from twinprint.methods.align.pages import Page, Pages
+from twinprint.methods.align.picture_search import PictureSearch
 from twinprint.methods.align.reel import RATE, Reel
 from twinprint.methods.align.score import THRESHOLD
-from twinprint.methods.align.sightings import PictureSearch
 from twinprint.methods.align.thumbnail import View
 from twinprint.records import Finding, Segment
 
@@ -20,16 +20,23 @@ ByPages = dict[tuple[int, int], Finding]
 
 
 def search_still(
-    shown: Iterable[tuple[Page, View]], index: AlignIndex, gallery: Gallery
+    shown: Iterable[tuple[Page, View]], index: AlignIndex, gallery: Gallery, own: int | None = None
 ) -> dict[int, Finding]:
+    """`own` is the id of the query's own fingerprint, if it is registered."""
     found: defaultdict[int, ByPages] = defaultdict(dict)
     ours: set[int] = set()
     theirs: dict[int, set[int]] = {}
     for page, view in shown:
-        if not view.has_detail:
+        search, stored = PictureSearch(view, index, gallery), gallery[own] if own else None
+        if own and isinstance(stored, Pages) and stored.pages.count(page) == 1:
+            picture = stored.pages.index(page)
+            search.run_as(own, picture, stored.view(picture))
+        elif view.has_detail:
+            search.run()
+        else:
             continue
         ours.add(page.number)
-        for id_, sighting in PictureSearch(view, index, gallery).run().items():
+        for id_, sighting in search.best.items():
             finding = still_finding(sighting, page.size)
             match gallery[id_]:
                 case Pages(pages=pages):

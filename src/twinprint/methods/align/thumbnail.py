@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from twinprint.errors import FormatError
-from twinprint.media import Pixels, Size, fit_area
+from twinprint.media import Picture, Pixels, Size, fit_area
 from twinprint.search.pyramid import Pyramid
 
 AREA = 192 * 192
@@ -40,13 +40,18 @@ def compress(rgb: Pixels) -> bytes:
         step *= 1.06 * (file.tell() / _MOST_BYTES) ** 1.5
 
 
-def decompress(jpeg: bytes) -> "View":
+def require_sound(jpeg: bytes) -> None:
+    """Refuse a thumbnail that could ask for any amount of memory."""
     try:
         with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
             if image.mode != "RGB" or image.width * image.height > 2 * AREA:
                 raise FormatError("The fingerprint's thumbnail has the wrong shape.")
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise FormatError("The fingerprint's thumbnail is damaged.") from error
+
+
+def decompress(jpeg: bytes) -> "View":
+    """`jpeg` is one that `compress` made, or that has passed `require_sound`."""
     pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
     if pixels is None:
         raise FormatError("The fingerprint's thumbnail is damaged.")
@@ -70,8 +75,23 @@ class View:
         grey = self.grey.resized(thumbnail_size(self.size))
         if min(grey.shape) < 8:
             return False
-        near, far = (cv2.boxFilter(grey, cv2.CV_32F, (side, side)) for side in (3, 7))
-        if grey.size <= 32 * 32:  # an icon's detail is single pixels
-            near = grey.astype(np.float32)
-        detailed = cv2.absdiff(near, far)[3:-3, 3:-3] > 3.5
-        return int(np.count_nonzero(detailed)) > 3 + grey.size / 2500
+        finest = 1 if grey.size <= 32 * 32 else 3  # an icon's detail is single pixels
+        middle = grey[len(grey) // 2 - 4 :][:20]  # it settles most pictures
+        return any(_detailed(part, finest) > 3 + grey.size / 2500 for part in (middle, grey))
+
+
+class LazyView(View):
+    """A picture that is read only if its pixels are needed."""
+
+    def __init__(self, picture: Picture, size: Size) -> None:
+        self._picture, self.size = picture, size
+
+    @cached_property
+    def colour(self) -> Pyramid:  # type: ignore[override]
+        return Pyramid(self._picture.rgb(self.size))
+
+
+def _detailed(grey: Pixels, finest: int) -> int:
+    """The number of pixels that stand out from their surroundings."""
+    near, far = (cv2.boxFilter(grey, cv2.CV_32F, (side, side)) for side in (finest, 7))
+    return int(np.count_nonzero(cv2.absdiff(near, far)[3:-3, 3:-3] > 3.5))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.methods.align import candidates
-from twinprint.methods.align.candidates import Candidate
+from twinprint.methods.align.candidates import GLANCE, LOOK, Candidate, look
 from twinprint.methods.align.following import Lead, follow
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
@@ -19,7 +19,6 @@ from twinprint.methods.align.photo_runs import photo_run
 from twinprint.methods.align.reel import RATE, Reel
 from twinprint.methods.align.runs import Comparison, Run
 from twinprint.methods.align.score import POSSIBLE
-from twinprint.methods.align.sightings import GLANCE, LOOK, look
 from twinprint.methods.align.strips import Strip, Trail
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.lines import Flags, Line

@@ -99,6 +99,13 @@ class SqlStore(Store, Generic[DatabaseT]):
             return self._originals("digest = ? LIMIT ?", content, most)
         return self._originals("digest = ? AND inode = ? LIMIT ?", content, inode, most)
 
+    def fingerprints_of(self, digest: str, method: str) -> set[int | None]:
+        query = """SELECT (SELECT coalesce(fingerprint, 0) FROM links
+                           WHERE original = originals.id AND method = ?)
+                   FROM originals WHERE digest = ?"""
+        found = self.database.ask(query, method, bytes.fromhex(digest))
+        return {id_ or None for (id_,) in found if id_ is not None}
+
     def blanks(self, digest: str, method: str) -> list[Original]:
         return self._originals(
             """digest = ? AND (SELECT fingerprint IS NULL FROM links

@@ -1,0 +1,101 @@
+"""Which cells a lookup visits. The larger the catalogue, the smaller the share of it."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.features.keypoints import Floats
+from twinprint.methods.align.codebook import CENTRES, SPLITS, STEP, Homes, codebook
+from twinprint.methods.align.keys import OUTLINE_SPLITS, OUTLINES
+from twinprint.methods.align.probes import OutlineProbe, PointProbe
+from twinprint.search.segment import Places
+
+POINT_UNIT = STEP**2
+"""The squared distance between descriptors that one unit of a `PointProbe` stands for."""
+REACH = 0.62
+"""The squared distance past which a keypoint is no rival, let alone a twin."""
+
+_FEW_KEYS = 640  # for each query keypoint; a small index can afford to visit more centres
+_CENTRES_VISITED = 2, 8
+_MOST_UNSPLIT = 400  # keys around one centre, on average, that are scanned whole
+_GROWTH = 0.3  # past that, the keys scanned grow as this power of the catalogue
+_SPLIT_CENTRES, _DOUBTS, _RANGES = 4, 4, 8
+_SCANNED_AT_ONE_THIRD = 180  # keys a row, of which 14 differ in at most a third of their signs
+_OUTLINES_SCANNED = 8192  # for each turn of the query
+
+
+def homes_wanted(held: int) -> int:
+    """How many centres each keypoint of a query looks around, in an index of `held` keypoints."""
+    depth, count = _breadth(held)
+    return _SPLIT_CENTRES if depth else count
+
+
+def point_probe(homes: Homes, held: int, known: Collection[int] = ()) -> tuple[PointProbe, Places]:
+    """With the probe comes whether each of its ranges is visited mirrored."""
+    depth, count = _breadth(held)
+    levels, prefixes, flipped = codebook().levels(homes), homes.centre, homes.flipped
+    if depth:
+        count = math.ceil(count * prefixes.shape[1] / _SPLIT_CENTRES)
+        prefixes, home = _likeliest_cells(homes, depth, count)
+        rows = np.arange(len(home))[:, None]
+        levels, flipped = levels[rows, home], flipped[rows, home]
+    # One sign fewer lets about half as many keys through.
+    scanned = max(1, held) * prefixes.shape[1] / (CENTRES << depth)
+    flips = min(14, round(11 - math.log2(scanned / _SCANNED_AT_ONE_THIRD)))
+    span, levels = 1 << SPLITS - depth, levels.reshape(prefixes.size, -1)
+    signs, limit = np.packbits(levels > 7).view(np.uint32), round(REACH / POINT_UNIT)
+    return PointProbe(prefixes * span, span, signs, levels, flips, limit, tuple(known)), flipped
+
+
+def _breadth(held: int) -> tuple[int, int]:
+    """How often a centre's keys are halved, and how many such ranges a keypoint visits."""
+    around = max(1, held) / CENTRES
+    if around <= _MOST_UNSPLIT:
+        return 0, min(max(int(_FEW_KEYS / around), _CENTRES_VISITED[0]), _CENTRES_VISITED[1])
+    wanted = _CENTRES_VISITED[0] * _MOST_UNSPLIT * (around / _MOST_UNSPLIT) ** _GROWTH
+    depth = min(SPLITS, round(math.log2(_RANGES * around / wanted)))
+    return depth, max(_CENTRES_VISITED[0], round(wanted * 2**depth / around))
+
+
+def _likeliest_cells(homes: Homes, depth: int, count: int) -> tuple[Places, Places]:
+    """Cells as they are after `depth` halvings, where each one's twin may be, and their homes."""
+    prefixes, crossed = _doubted(codebook().sides(homes, depth), _DOUBTS)
+    each = prefixes.shape[2]
+    prefixes = (prefixes | homes.centre[..., None] << depth).reshape(len(prefixes), -1)
+    cost = (crossed / 2 - homes.likeness[..., None]).reshape(prefixes.shape)
+    likeliest = np.argsort(cost)[:, :count]
+    return np.take_along_axis(prefixes, likeliest, 1), likeliest // each
+
+
+def outline_probe(spectra: Floats, bits: int, held: int) -> OutlineProbe:
+    """For the outlines within `bits` of the signs of `spectra`, in an index that has `held`."""
+    depth = OUTLINE_SPLITS if held > _OUTLINES_SCANNED else 0
+    prefixes = np.zeros((len(spectra), 1), np.intp)
+    hashes: NDArray[Any] = np.packbits(spectra > 0, axis=1).view(np.uint32)
+    if depth:
+        doubts = depth - math.ceil(math.log2(held / _OUTLINES_SCANNED))
+        prefixes, _ = _doubted(spectra[:, :depth], max(4, doubts))
+        hashes = hashes.repeat(prefixes.shape[1], 0)
+    # The first quarter of the hash has the lowest frequencies, which edits disturb least.
+    span, flips = 1 << OUTLINE_SPLITS - depth, bits // 3
+    return OutlineProbe(OUTLINES + prefixes, span, hashes[:, 0], hashes, flips, bits)
+
+
+def _doubted(values: Floats, doubts: int) -> tuple[Places, Floats]:
+    """The numbers that the signs of `values` spell if any of the `doubts` faintest are flipped.
+
+    With each comes the sum of the magnitudes that were flipped.
+    """
+    weights = np.exp2(np.arange(values.shape[-1], dtype=np.float32)[::-1])
+    faintest = np.argsort(np.abs(values))[..., :doubts]
+    chosen = np.take_along_axis(values, faintest, -1)
+    count = faintest.shape[-1]
+    flips = (np.arange(1 << count) >> np.arange(count)[:, None] & 1).astype(np.float32)
+    masks = weights[faintest].reshape(-1, count) @ flips
+    shape = *values.shape[:-1], -1
+    spelt = ((values > 0) @ weights)[..., None].astype(np.intp)
+    flipped = np.abs(chosen).reshape(-1, count) @ flips
+    return spelt ^ masks.astype(np.intp).reshape(shape), flipped.reshape(shape)

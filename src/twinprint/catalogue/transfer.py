@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from twinprint.catalogue.handle import method_called
 from twinprint.catalogue.results import about
@@ -21,9 +22,13 @@ from twinprint.store.base import Entry
 from twinprint.store.records import Change
 from twinprint.workers import Pool
 
+if TYPE_CHECKING:
+    from twinprint.exchange.hashlist import ListedHash
+
 Advance = Callable[[], None]
 """Called for each entry."""
 
+_BATCH_BYTES = 1 << 14
 _LOW_QUALITY = "Its hash has too low a quality to match anything."
 
 
@@ -73,9 +78,10 @@ def import_(
             store.create()
             entries = read_archive(file)
         else:
-            entries = listed = _read_list(store, path, overwrite)
-            methods = tuple({entry.fingerprints[0].method for entry in listed})
-            low_quality = sum(entry.fingerprints[0].data is None for entry in listed)
+            listed = _read_list(store, path, overwrite)
+            methods = tuple({entry.method for entry in listed})
+            low_quality = sum(entry.fingerprint is None for entry in listed)
+            entries = map(partial(_registration, time.time()), listed)
         entries = (_labelled(entry, label) for entry in entries)
         counts = store.load(_counted(entries, advance), replace=overwrite)
     store.flush()
@@ -86,17 +92,31 @@ def _verify(file: IO[bytes], pool: Pool) -> tuple[str, ...]:
     """The methods of an export, once each of its fingerprints has proved readable."""
     registrations = (entry for entry in read_archive(file) if isinstance(entry, Registration))
     methods: set[str] = set()
-    with closing(pool.map(_verify_registration, registrations)) as verified:
+    with closing(pool.map(_verify_batch, _batches(registrations))) as verified:
         for each in verified:
             methods.update(each)
     file.seek(0)
     return tuple(methods)
 
 
-def _verify_registration(registration: Registration) -> list[str]:
-    for fingerprint in registration.fingerprints:
-        _verify_fingerprint(registration.original.name, fingerprint)
-    return [fingerprint.method for fingerprint in registration.fingerprints]
+def _batches(registrations: Iterable[Registration]) -> Iterator[list[Registration]]:
+    """A hash is checked in less time than it takes to send it to a worker."""
+    batch: list[Registration] = []
+    size = 0
+    for registration in registrations:
+        batch.append(registration)
+        size += sum(len(each.data or b" ") for each in registration.fingerprints)
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _verify_batch(batch: list[Registration]) -> set[str]:
+    for registration in batch:
+        for fingerprint in registration.fingerprints:
+            _verify_fingerprint(registration.original.name, fingerprint)
+    return {each.method for registration in batch for each in registration.fingerprints}
 
 
 def _verify_fingerprint(name: str, fingerprint: Fingerprint) -> None:
@@ -113,24 +133,31 @@ def _verify_fingerprint(name: str, fingerprint: Fingerprint) -> None:
         raise FormatError(f"The {method.name} fingerprint of {name} is damaged.") from error
 
 
-def _read_list(store: Store, path: Path, overwrite: bool) -> list[Registration]:
+def _read_list(store: Store, path: Path, overwrite: bool) -> list["ListedHash"]:
     from twinprint.exchange.hashlist import read_hash_list
 
     hashes = list(read_hash_list(path))
     store.create()
-    now = time.time()
-    entries = []
-    for listed in hashes:
-        fingerprint = Fingerprint(listed.method, listed.version, listed.fingerprint)
-        name = listed.name
-        if not overwrite and _is_taken(store, name, fingerprint):
-            name = listed.qualified_name
-        warnings = (_LOW_QUALITY,) if fingerprint.data is None else ()
-        original = Original(
-            name=name, kind=listed.kind, added=now, label=listed.label, warnings=warnings
-        )
-        entries.append(Registration(original, (fingerprint,)))
-    return entries
+    if overwrite or not store.holdings():
+        return hashes
+    return [
+        replace(each, name=each.qualified_name)
+        if _is_taken(store, each.name, _fingerprint(each))
+        else each
+        for each in hashes
+    ]
+
+
+def _fingerprint(listed: "ListedHash") -> Fingerprint:
+    return Fingerprint(listed.method, listed.version, listed.fingerprint)
+
+
+def _registration(now: float, listed: "ListedHash") -> Registration:
+    warnings = (_LOW_QUALITY,) if listed.fingerprint is None else ()
+    original = Original(
+        name=listed.name, kind=listed.kind, added=now, label=listed.label, warnings=warnings
+    )
+    return Registration(original, (_fingerprint(listed),))
 
 
 def _is_taken(store: Store, name: str, fingerprint: Fingerprint) -> bool:

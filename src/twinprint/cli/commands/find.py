@@ -9,12 +9,13 @@ from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import print_result, print_results
 from twinprint.errors import UsageError
+from twinprint.files import write_privately
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
     from twinprint.records import Match
 
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+_PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
 
 @click.command()
@@ -108,8 +109,8 @@ def compare(
 
 
 def _check_destination(picture: Path, *inputs: str) -> None:
-    if picture.suffix.lower() not in _PICTURE_SUFFIXES:
-        raise UsageError(f"The picture's name must end in one of {', '.join(_PICTURE_SUFFIXES)}.")
+    if picture.suffix.lower() not in _PICTURE_FORMATS:
+        raise UsageError(f"The picture's name must end in one of {', '.join(_PICTURE_FORMATS)}.")
     if not picture.parent.is_dir():
         raise UsageError(f"There is no folder {picture.parent} to put the picture in.")
     if picture.exists() and any(Path(path).exists() and picture.samefile(path) for path in inputs):
@@ -120,7 +121,9 @@ def _draw(pool: Pool, original: str, query: str, match: "Match | None", picture:
     from twinprint.drawing import draw_match
 
     names = output.escape(Path(original).name), output.escape(Path(query).name)
-    pool.call(draw_match, original, query, match, names).save(picture)
+    drawn = pool.call(draw_match, original, query, match, names)
+    with write_privately(picture, overwrite=True) as file:
+        drawn.save(file, _PICTURE_FORMATS[picture.suffix.lower()])
     output.note(f"Drew {picture}.")
 
 

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from twinprint.errors import FormatError, TooLittleDetail
 from twinprint.media import Pixels, Size, Video, fit_area
 from twinprint.media.base import size_of
+from twinprint.media.limits import MAX_SECONDS
 from twinprint.methods.align.thumbnail import View
 
 if TYPE_CHECKING:
@@ -156,7 +157,7 @@ class Reel:
         self._chunks = _split(memoryview(fingerprint)[body:])
         if len(self._chunks) != -(-count // CHUNK) or not abs(duration - count / RATE) < 1:
             raise FormatError("The fingerprint of a video is damaged.")
-        if not self._chunks[0]:
+        if not self._chunks[0] or duration > MAX_SECONDS + CHUNK:
             raise FormatError("The fingerprint of a video is damaged.")
         filled = [number if chunk else 0 for number, chunk in enumerate(self._chunks)]
         self._source = list(accumulate(filled, max))

@@ -14,6 +14,9 @@ from twinprint.media.resize import turn_upright
 _FREQUENCIES = 7
 _RADIUS = 6.0
 """Levels of 255. The distance between two points is at most the RMS error of their sketches."""
+_LOOSENESS = 2
+"""A search is sure only of what lies within a third of its reach, and finds most of the rest.
+An exact one visits most of the tree: fifty times the work among 100,000 files."""
 _NEAREST = 8
 _SLACK_SECONDS = 0.25
 _PIXELS = np.arange(SKETCH_SIDE**2, dtype=np.float32).reshape(SKETCH_SIDE, SKETCH_SIDE)
@@ -39,8 +42,8 @@ class Neighbours:
         """
         points = self._points_of(files)
         tree = KDTree(points)
-        lonely = np.isinf(tree.query(points, [2], distance_upper_bound=_RADIUS / 3)[0][:, 0])
-        taken = lonely.copy()
+        distances, _ = tree.query(points, [2], _LOOSENESS, distance_upper_bound=_RADIUS / 3)
+        taken = np.isinf(distances[:, 0])
         for row, file in enumerate(files):
             if not taken[row]:
                 taken[row] = True
@@ -53,7 +56,8 @@ class Neighbours:
     def nearest(self, files: Sequence[File], among: Sequence[File]) -> Iterator[Iterator[File]]:
         """For each of `files`, the few others of `among` that are alike, nearest first."""
         tree = KDTree(self._points_of(among))
-        _, rows = tree.query(self._points_of(files), _NEAREST + 1, distance_upper_bound=_RADIUS)
+        points = self._points_of(files)
+        _, rows = tree.query(points, _NEAREST + 1, _LOOSENESS, distance_upper_bound=_RADIUS)
         for file, near in zip(files, rows.tolist(), strict=True):
             yield self._alike(file, [among[row] for row in near if row < len(among)])
 

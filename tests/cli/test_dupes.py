@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from tests import samples
-from tests.commands import records, run
+from tests.commands import records, run, start
 from tests.dupes.library import contents, put
 
 ODD = '=1+1;<img src=x>"\n' + os.fsdecode(b"\xff.jpg")
@@ -86,3 +86,11 @@ def test_find_has_csv_and_a_report_with_or_without_the_original(here, tmp_path):
     (here / "best.jpg").unlink()
     run("find", ODD, "--report", tmp_path / "out.html")
     assert [picture.size for picture in pictures(tmp_path / "out.html")] == [(240, 180)]
+
+
+def test_csv_is_utf_8_in_any_locale(tmp_path):
+    for name in "写真.jpg", "copy.jpg":
+        (tmp_path / name).write_bytes(samples.jpeg(1))
+    elsewhere = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    process = start("dupes", tmp_path, "--csv", "--jobs", 1, env=elsewhere, encoding="utf-8")
+    assert "写真.jpg" in process.communicate()[0]

@@ -1,7 +1,11 @@
 """Results go to stdout and everything else to stderr. Users' text stays text in both."""
 
+import io
 import json
+import os
 import re
+import shlex
+import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,6 +23,18 @@ def escape(text: str) -> str:
         return f"\\x{code & 0xFF:02x}" if code in _UNDECODABLE else ascii(found[0])[1:-1]
 
     return _UNSAFE.sub(spell, text)
+
+
+def use_utf8() -> None:
+    """For results that are kept as a file, which must be the same in every locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def command(*arguments: object) -> str:
+    """A twinprint command, quoted for this system's shell."""
+    words = ["twinprint", *map(str, arguments)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def line(text: str = "") -> None:

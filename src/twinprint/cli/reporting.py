@@ -52,6 +52,7 @@ def print_csv(rows: Iterable[Iterable["Cell"]]) -> None:
     def safe(cell: "Cell") -> "Cell":
         return output.escape(cell) if isinstance(cell, str) else cell
 
+    output.use_utf8()
     write_rows(sys.stdout, (map(safe, row) for row in rows))
 
 

@@ -1,6 +1,5 @@
 """`twinprint demo`."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -35,8 +34,7 @@ def demo(out: Path, jobs: int | None) -> None:
             output.table(chapter.rows, indent=3)
             output.line()
     output.line(f"The evidence is drawn in {out / 'evidence'}. To search again yourself:")
-    command = ["twinprint", "find", "--catalogue", str(out / "catalogue"), str(out / "queries")]
-    output.line(f"   {shlex.join(command)}")
+    output.line("   " + output.command("find", "--catalogue", out / "catalogue", out / "queries"))
 
 
 COMMANDS = [demo]

@@ -1,7 +1,6 @@
 """`dupes`, `undo` and `not-duplicate`: clean a library."""
 
 import os
-import shlex
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -108,13 +107,13 @@ def dupes(
         try:
             moved = move_copies(found, move_to)
         except KeyboardInterrupt:
-            output.note(f"To bring back what has moved: twinprint undo {shlex.quote(move_to)}")
+            output.note(f"To bring back what has moved: {output.command('undo', move_to)}")
             raise
         failed |= _tell(moved.problems)
         amount = f"{output.count(moved.files, 'file')} ({decimal(moved.bytes)})"
         output.note(f"Moved {amount} to {move_to}.")
         if moved.record:
-            output.note(f"To bring them back: twinprint undo {shlex.quote(str(moved.record))}")
+            output.note(f"To bring them back: {output.command('undo', moved.record)}")
     status.finish(failed=failed, matched=bool(found.groups or found.relatives))
 
 

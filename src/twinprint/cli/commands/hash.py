@@ -1,6 +1,5 @@
 """`hash`: print hashes to share."""
 
-import io
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -56,9 +55,7 @@ def hash_(
     from twinprint.media.walk import Entry, walk
     from twinprint.workers import Pool
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A list is UTF-8 in every locale.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    output.use_utf8()
     alone = len(paths) == 1 and not Path(paths[0]).is_dir()
     # In a file, CSV's quoting keeps a name exact.
     write = partial(print, flush=True) if form == "csv" and not sys.stdout.isatty() else output.line

@@ -11,7 +11,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from twinprint.catalogue.handle import seal_index
+from twinprint.catalogue.indexes import seal_index
 from twinprint.methods.align.codebook import pack, unpack
 from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, POINTS, words_of
 from twinprint.methods.align.method import Align

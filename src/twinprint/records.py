@@ -13,6 +13,17 @@ ALL_OF_IT: Polygon = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
 """A whole picture, in shares of its width and height."""
 
 
+def clock(seconds: float, *, tenths: bool = True) -> str:
+    """A time as a player shows it, such as 1:02.5 or 1:00:02.5."""
+    whole, tenth = divmod(round(max(seconds, 0) * 10), 10)
+    hours = f"{whole // 3600}:{whole // 60 % 60:02}" if whole >= 3600 else f"{whole // 60}"
+    return f"{hours}:{whole % 60:02}" + f".{tenth}" * tenths
+
+
+def clock_span(span: Span) -> str:
+    return "–".join(dict.fromkeys(map(clock, span)))
+
+
 @dataclass(frozen=True)
 class Segment:
     """A copied stretch of time, in seconds. Each span runs from its lower end to its higher.

@@ -150,6 +150,27 @@ def test_ctrl_c_ends_even_a_hung_worker(photos, tmp_path):
     run("check")
 
 
+def test_a_terminated_command_unwinds(photos, tmp_path):
+    hung = tmp_path / "hung"
+    hang = on_opening(photos[2], f"os.mkdir({str(hung)!r}); time.sleep(600)", tmp_path / "hook")
+    with start_adding(photos, env=hang) as process:
+        promised = acknowledged(process.stdout.readline() for _ in range(2))
+        wait_for(lambda: hung.exists() and thread_states(process.pid) == {"S"})
+        process.terminate()
+        assert process.stderr.read() == ""
+    assert (process.returncode, names()) == (143, promised)
+
+
+def test_find_leaves_numpy_to_its_workers(photos):
+    run("add", photos[0])
+    code = (
+        "import sys; from twinprint.cli import main\n"
+        "try: main(['find', sys.argv[1]])\n"
+        "except SystemExit as end: print(end.code, 'numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, photos[0]]).endswith(b"0 False\n")
+
+
 def test_a_closed_pipe_leaves_no_traceback_or_process(photos):
     with start_adding(photos) as process:
         process.stdout.readline()

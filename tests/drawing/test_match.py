@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from twinprint.drawing import draw_match
-from twinprint.drawing.timelines import moment
 from twinprint.media.memory import ArrayVideo
-from twinprint.records import Finding, Segment
+from twinprint.records import Finding, Segment, clock
 
 GREY = np.full((100, 200, 3), 90, np.uint8)
 MAGENTA = 200, 0, 200
@@ -71,4 +70,4 @@ def test_no_match_shows_any_shape_under_any_name(shape):
 
 
 def test_moments():
-    assert [moment(time) for time in (0, 59.96, 3725.5)] == ["0:00.0", "1:00.0", "1:02:05.5"]
+    assert [clock(time) for time in (0, 59.96, 3725.5)] == ["0:00.0", "1:00.0", "1:02:05.5"]

@@ -12,6 +12,7 @@ from tests.processes import is_running, linux_only, wait_for
 from tests.workers import tasks
 from twinprint.errors import MediaError, UsageError
 from twinprint.workers import Pool, WorkerError, WorkerTimeout
+from twinprint.workers.pool import _count_cores
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +23,13 @@ def pool():
 
 def test_results_keep_their_order(pool):
     assert list(pool.map(abs, range(0, -100, -1))) == list(range(100))
+
+
+def test_a_containers_quota_bounds_the_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    for text, cores in ("150000 100000\n", 2), ("max 100000\n", 64):
+        (tmp_path / "cpu.max").write_text(text)
+        assert _count_cores(tmp_path / "cpu.max") == cores
 
 
 def test_input_is_streamed(pool):

@@ -9,8 +9,9 @@ from typing import Any
 
 from twinprint.catalogue.distant import facts_of
 from twinprint.catalogue.fingerprinting import Order, Prepared, prepare
-from twinprint.catalogue.handle import Handle, Traits, seal_index
+from twinprint.catalogue.handle import Handle, Traits
 from twinprint.catalogue.index import NewKeys
+from twinprint.catalogue.indexes import seal_index
 from twinprint.catalogue.results import Addition, FileProgress, Status
 from twinprint.catalogue.sources import Item, outcome
 from twinprint.errors import MediaError, TwinprintError, UsageError

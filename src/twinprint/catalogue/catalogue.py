@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from twinprint.catalogue import searching, transfer
-from twinprint.catalogue.adding import Adding
 from twinprint.catalogue.distant import fetched
-from twinprint.catalogue.handle import Handle, Traits, refuse_newer, repair_index, traits_of
+from twinprint.catalogue.handle import Handle, Traits, refuse_newer, traits_of
 from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
 from twinprint.catalogue.searching import Question, question_for, require_method, stored_as
 from twinprint.catalogue.sources import (
@@ -112,6 +111,8 @@ class Catalogue:
         An original is called by its absolute path, or by `name`, which suits a single source
         only and is required if that is no path. `force` reads unchanged files again.
         """
+        from twinprint.catalogue.adding import Adding  # It needs NumPy, which `find` does not.
+
         wanted = (methods,) if isinstance(methods, str) else tuple(methods)
         for method in wanted or ("",):
             require_method(method)
@@ -279,6 +280,8 @@ class Catalogue:
 
     def _repair_index(self, method: str, originals: int) -> set[str]:
         """The names of the originals whose fingerprints the method cannot read."""
+        from twinprint.catalogue.indexes import repair_index
+
         workers = min(self.pool.jobs, 1 + originals // _WORTH_A_WORKER)
         return set().union(*self.pool.map(partial(repair_index, self.handle), [method] * workers))
 

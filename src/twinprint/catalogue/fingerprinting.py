@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from twinprint.catalogue.distant import facts_of, fetched, is_as_stamped
 from twinprint.catalogue.handle import Handle, method_called, wrong_kind
@@ -11,8 +11,10 @@ from twinprint.catalogue.sources import digest_of, warnings_of
 from twinprint.errors import CatalogueError, MediaError, TooLittleDetail
 from twinprint.media import Media, Video, open_media
 from twinprint.store import Fingerprint, Original, Registration, Store
-from twinprint.store.index_files import Keys
 from twinprint.workers import alive, report
+
+if TYPE_CHECKING:
+    from twinprint.store.index_files import Keys
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Order:
 @dataclass(frozen=True)
 class Prepared:
     registration: Registration
-    keys: list[tuple[str, int, int, Keys]]
+    keys: list[tuple[str, int, int, "Keys"]]
     """For each new fingerprint: its method, the version of the keys, its id and the keys."""
     familiar: bool
     """Whether the catalogue already had equal bytes, under any name."""

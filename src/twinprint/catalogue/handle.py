@@ -2,20 +2,18 @@
 
 import socket
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from twinprint.catalogue.index import CatalogueIndex
-from twinprint.catalogue.shards import JoinedIndex, ShardIndex
 from twinprint.errors import CatalogueError, MediaError, UsageError
 from twinprint.methods import get_method
 from twinprint.records import Kind
 from twinprint.store import Store, open_store
 from twinprint.workers import Pool
-from twinprint.workers.shards import Shard
 
 if TYPE_CHECKING:
+    from twinprint.catalogue.index import CatalogueIndex
     from twinprint.methods.base import Method
 
 method_called = cache(get_method)
@@ -40,8 +38,10 @@ class Handle:
     def store(self) -> Store:
         return _store(self)
 
-    def index(self, method: str) -> CatalogueIndex:
-        return _index(self, method)
+    def index(self, method: str) -> "CatalogueIndex":
+        from twinprint.catalogue.indexes import open_index
+
+        return open_index(self, method)
 
 
 @dataclass(frozen=True)
@@ -72,19 +72,6 @@ def wrong_kind(method: str, kind: Kind) -> MediaError:
     return MediaError(f"The method {method} does not take {kind}s; choose another.")
 
 
-def repair_index(handle: Handle, method: str) -> list[str]:
-    """Bring a method's index files up to date, and name the originals that it cannot read."""
-    refuse_newer(handle.store, method_called(method))
-    index = CatalogueIndex(handle.store, method_called(method))
-    index.reconcile(distrust=True)
-    return [found.name for id_ in index.damaged for found in handle.store.with_fingerprint(id_)]
-
-
-def seal_index(handle: Handle, method: str) -> None:
-    """Sort a method's loose keys into segments, if it has such."""
-    CatalogueIndex(handle.store, method_called(method)).seal()
-
-
 @lru_cache(maxsize=4)
 def _store(handle: Handle) -> Store:
     if handle.machine and handle.machine != socket.gethostname():
@@ -93,23 +80,3 @@ def _store(handle: Handle) -> Store:
             f"{handle.machine}; use a postgresql:// URL as the catalogue."
         )
     return open_store(handle.address, known=True)
-
-
-@lru_cache(maxsize=8)
-def _index(handle: Handle, method: str) -> CatalogueIndex:
-    if handle.sharded:
-        return JoinedIndex(handle.store, method_called(method), partial(_shard, handle, method))
-    return CatalogueIndex(handle.store, method_called(method))
-
-
-def _shard(handle: Handle, method: str, shard: Shard) -> ShardIndex:
-    held = _shards(handle, method)
-    if shard not in held:
-        held[shard] = ShardIndex(handle.store, method_called(method), shard)
-    return held[shard]
-
-
-@lru_cache(maxsize=4)
-def _shards(handle: Handle, method: str) -> dict[Shard, ShardIndex]:
-    """However many of one index this worker keeps, none may push another out."""
-    return {}

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 _CHUNK = 128
 """Fingerprints whose keys are derived and saved together."""
 _FEW = 8
-"""The keys of up to this many new fingerprints are quicker to derive than to look for."""
+"""The keys of up to this many new fingerprints are not worth a file of their own."""
+_SMALL_FILE = 1 << 20
+"""Bytes of keys that are quicker to read than one picture's are to derive."""
 _BATCH = 32 << 20
 """Bytes of keys in one call of `Index.add`."""
 _SAVE_INTERVAL = 5.0
@@ -105,6 +107,8 @@ class CatalogueIndex:
         tolerated = 0 if self._cells else _MOST_REMOVED * len(self._loaded)
         return (
             self._index is None
+            # A database that was restored, or that failed over, hands out old serials again.
+            or (now.last_serial < self._seen.last_serial and now.removals == self._seen.removals)
             or not 0 <= now.removals - self._seen.removals <= tolerated
             or self._segment_files.stamps(self._segments) != self._stamps
         )
@@ -121,7 +125,7 @@ class CatalogueIndex:
         for segment in self._segments.values():
             held = segment.ids if segment.live is None else segment.ids[segment.live]
             lacking.difference_update(held[np.isin(held, new)].tolist())
-        keys = self._derive(lacking) if len(lacking) <= _FEW else self._gather(lacking)
+        keys = self._latest_keys(lacking) if len(lacking) <= _FEW else self._gather(lacking)
         if keys is None:
             return False
         self._fill(self._index, keys)
@@ -184,6 +188,15 @@ class CatalogueIndex:
             self._files.add(derived)
             found |= derived
         return None if chunks and self._has_outgrown_segments() else found
+
+    def _latest_keys(self, ids: set[int]) -> dict[int, Keys]:
+        """For a few new fingerprints, whose file is small, if it has been written yet."""
+        found: dict[int, Keys] = {}
+        for name in set(self._files.names()) - self._read if ids else ():
+            if self._files.size([name]) <= _SMALL_FILE:
+                found.update(item for item in self._files.read(name).items() if item[0] in ids)
+                self._read.add(name)
+        return found | self._derive(ids - found.keys())
 
     def _derive(self, ids: Iterable[int]) -> dict[int, Keys]:
         derived = {}

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -9,8 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias, TypeVar
-
-import numpy as np
 
 from twinprint.catalogue.distant import SharedFile, stamp
 from twinprint.catalogue.results import PARTIAL, FileProgress
@@ -161,7 +160,7 @@ def digest_of(source: Any) -> str:
             except OSError as error:
                 raise MediaError(files.describe_failure(error)) from error
         return digest.hexdigest()
-    if isinstance(source, np.ndarray):
+    if _is_array(source):
         layout = f"{source.dtype.str} {source.shape}"
     else:
         layout = f"{source.mode} {source.size} {source.getpalette()}"
@@ -174,14 +173,21 @@ def warnings_of(media: Media) -> list[str]:
 
 
 def _is_content(source: object) -> bool:
-    content = isinstance(source, bytes | bytearray | memoryview | np.ndarray)
+    content = isinstance(source, bytes | bytearray | memoryview) or _is_array(source)
     return content or hasattr(source, "read") or not isinstance(source, Iterable)
+
+
+def _is_array(source: object) -> bool:
+    """Told without importing NumPy, which is slow."""
+    return "numpy" in sys.modules and isinstance(source, sys.modules["numpy"].ndarray)
 
 
 def _portable(source: object) -> object:
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
-    if isinstance(source, np.ndarray):
+    if _is_array(source):
+        import numpy as np
+
         return np.asarray(source)
 
     from PIL import Image

@@ -10,6 +10,7 @@ from rich.filesize import decimal
 from twinprint.catalogue.distant import with_fetched
 from twinprint.cli import output
 from twinprint.dupes import Duplicates, File, Group, Relative
+from twinprint.records import clock
 
 if TYPE_CHECKING:
     from twinprint.reports.pages import Page
@@ -41,7 +42,7 @@ def _shape(file: File) -> str:
     profile = file.profile
     words = f"{profile.size[0]}×{profile.size[1]} {profile.format}"
     if profile.duration is not None:
-        words += f" {output.clock(profile.duration)}"
+        words += f" {clock(profile.duration)}"
     return words + f", {profile.pages} pages" * (profile.pages > 1)
 
 

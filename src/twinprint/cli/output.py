@@ -86,13 +86,6 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def clock(seconds: float) -> str:
-    """As a player shows it, to a tenth of a second: 1:02.5, or 1:00:02.5."""
-    minutes, tenths = divmod(round(max(seconds, 0) * 10), 600)
-    hours, minutes = divmod(minutes, 60)
-    return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
-
-
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)

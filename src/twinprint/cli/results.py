@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from twinprint.cli import output, status
-from twinprint.records import Match, Segment, Span
+from twinprint.records import Match, Segment, clock_span
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Result
@@ -79,15 +79,11 @@ def _place(match: Match) -> list[str]:
 
 def _timing(segment: Segment) -> str:
     if segment.query == (0, 0):
-        return f"at {_span(segment.original)} of the original"
-    text = _span(segment.query)
+        return f"at {clock_span(segment.original)} of the original"
+    text = clock_span(segment.query)
     if segment.original != (0, 0):
-        text += f" from {_span(segment.original)}"
+        text += f" from {clock_span(segment.original)}"
     if segment.speed is not None:
         text += f", at {abs(segment.speed):.2f}× speed" * (abs(abs(segment.speed) - 1) > 0.02)
         text += ", reversed" * (segment.speed < 0)
     return text
-
-
-def _span(span: Span) -> str:
-    return "–".join(dict.fromkeys(map(output.clock, span)))

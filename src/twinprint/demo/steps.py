@@ -11,14 +11,13 @@ from twinprint.catalogue.results import about
 from twinprint.demo import samples
 from twinprint.demo.stage import Chapter, Stage
 from twinprint.drawing import draw_match
-from twinprint.drawing.timelines import moment
 from twinprint.evaluation.edits import overlays, stills
 from twinprint.evaluation.edits.footage import Footage, join
 from twinprint.media import Pixels
 from twinprint.media import operations as ops
 from twinprint.media.base import size_of
 from twinprint.media.clips import write_clip
-from twinprint.records import Match, Span
+from twinprint.records import Match, clock_span
 
 _PHOTOS = ("astronaut", "cat", "coffee")
 _FILM = "trip.mp4"
@@ -112,9 +111,5 @@ def _how(match: Match) -> list[str]:
     lines = [", ".join(filter(None, [match.relation, "mirrored" * match.mirrored]))]
     for segment in match.segments:
         sides = (("at", segment.query), ("from", segment.original))
-        lines.append(" ".join(f"{word} {_span(span)}" for word, span in sides if any(span)))
+        lines.append(" ".join(f"{word} {clock_span(span)}" for word, span in sides if any(span)))
     return lines
-
-
-def _span(span: Span) -> str:
-    return "–".join(dict.fromkeys(map(moment, span)))

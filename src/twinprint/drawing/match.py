@@ -8,10 +8,10 @@ from PIL import Image
 
 from twinprint.drawing.panels import add_legend, original_panel, query_panel
 from twinprint.drawing.sheet import FAINT_INK, INNER, MARGIN, Sheet, font
-from twinprint.drawing.timelines import add_joined_timelines, add_timeline, colour_of, moment
+from twinprint.drawing.timelines import add_joined_timelines, add_timeline, colour_of
 from twinprint.errors import MediaError
 from twinprint.media import Media, Picture, Source, Still, Video, open_media
-from twinprint.records import Finding, Segment
+from twinprint.records import Finding, Segment, clock
 from twinprint.workers import report
 
 _RELATIONS = {
@@ -85,9 +85,7 @@ def _add_pair(
                 add_timeline(sheet, role, name, _duration(media), spans)
             whole = (0, _duration(media))
             time = sum(max(spans, key=lambda span: span[1] - span[0], default=whole)) / 2
-            panels.append(
-                (f"{role} at {moment(time)}", draw(_frame(media, time), _PAIR_BOX, match))
-            )
+            panels.append((f"{role} at {clock(time)}", draw(_frame(media, time), _PAIR_BOX, match)))
         else:
             assert isinstance(media, Still)
             picture = next(islice(media.pages(), (page or 1) - 1, None))
@@ -114,7 +112,7 @@ def _add_samples(sheet: Sheet, original: Video, query: Video, match: Finding) ->
             sheet.draw.rectangle(
                 (left, sheet.top + 2, left + 14, sheet.top + 16), colour_of(number)
             )
-            text = f"{role} {moment(times[side])}{pace}"
+            text = f"{role} {clock(times[side])}{pace}"
             sheet.draw.text((left + 22, sheet.top), text, FAINT_INK, font(15))
             panel = draw(_frame(video, times[side]), _SAMPLE_BOX, match)
             sheet.image.paste(panel, (left, sheet.top + 24))

@@ -6,7 +6,7 @@ from itertools import cycle
 from PIL import ImageColor
 
 from twinprint.drawing.sheet import COLOURS, FAINT_INK, INNER, MARGIN, SHADE, Sheet, font
-from twinprint.records import Segment, Span
+from twinprint.records import Segment, Span, clock
 
 _BAR, _GAP = 22, 96
 _STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600)
@@ -16,13 +16,6 @@ _MOST_TICKS = 10
 
 def colour_of(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
-
-
-def moment(seconds: float, *, tenths: bool = True) -> str:
-    """Such as 1:02.5, or 1:00:02.5."""
-    whole, tenth = divmod(round(seconds * 10), 10)
-    hours = f"{whole // 3600}:{whole // 60 % 60:02}" if whole >= 3600 else f"{whole // 60}"
-    return f"{hours}:{whole % 60:02}" + f".{tenth}" * tenths
 
 
 def add_timeline(
@@ -67,7 +60,7 @@ def _bar(
     step = next((step for step in _STEPS if duration / step <= _MOST_TICKS), duration / _MOST_TICKS)
     edge, outward = (top, -1) if ticks_above else (top + _BAR, 1)
     for number in range(int(duration / step) + 1):
-        x, text = MARGIN + INNER * number * step / duration, moment(number * step, tenths=step < 1)
+        x, text = MARGIN + INNER * number * step / duration, clock(number * step, tenths=step < 1)
         sheet.draw.line((x, edge, x, edge + 5 * outward), FAINT_INK)
         half = font(14).getlength(text) / 2
         middle = min(max(x, MARGIN + half), MARGIN + INNER - half)

@@ -2,22 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 from twinprint.records import Kind
 
-Pixels = NDArray[np.uint8]
-"""Shape (height, width, 3) for RGB, or (height, width) for grey."""
+if TYPE_CHECKING:  # Only workers need NumPy, so a command that calls them does not wait for it.
+    import numpy as np
+    from numpy.typing import NDArray
+
+Pixels: TypeAlias = Annotated["NDArray[np.uint8]", "(height, width, 3) for RGB, or (height, width)"]
 Size = tuple[int, int]
 """Width, then height."""
 Progress = Callable[[float, float | None], None]
 """Told the work done so far and, where it is known, the total."""
 
 
-def size_of(pixels: NDArray[Any]) -> Size:
+def size_of(pixels: "NDArray[Any]") -> Size:
     return pixels.shape[1], pixels.shape[0]
 
 

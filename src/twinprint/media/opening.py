@@ -4,17 +4,15 @@ import io
 import os
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 
-import numpy as np
-from numpy.typing import NDArray
-
 from twinprint.errors import MediaError, NotMediaError, UsageError
 from twinprint.media import files, limits, signatures
 from twinprint.media.base import Progress, Still, Video
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from PIL.Image import Image
 
-Source: TypeAlias = Union[str, os.PathLike[str], bytes, IO[bytes], "Image", NDArray[Any]]
+Source: TypeAlias = Union[str, os.PathLike[str], bytes, IO[bytes], "Image", "NDArray[Any]"]
 """A path, a file's bytes, a binary file object, a Pillow image, or an RGB or grey array."""
 
 
@@ -62,6 +60,7 @@ def _open_file(file: IO[bytes], progress: Progress | None) -> Still | Video:
 
 
 def _open_pixels(source: object) -> Still:
+    import numpy as np
     from PIL import Image
 
     from twinprint.media.bitmap import Bitmap

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from twinprint.errors import UsageError
 from twinprint.media import Media
 from twinprint.records import Finding, Kind
-from twinprint.search.segment import Segment
 
 Fetch = Callable[[int], bytes | None]
 """Gives the fingerprint with an id, or None if it has been removed."""
@@ -21,13 +20,6 @@ class Index(Protocol):
 
     def add(self, ids: NDArray[np.int64], keys: NDArray[Any]) -> None:
         """Take a batch of keys; `ids[i]` is the id of the fingerprint that gave `keys[i]`."""
-
-
-class MappedIndex(Index, Protocol):
-    """An index that can also search keys where they lie on disk, so that few need be loaded."""
-
-    def attach(self, segment: Segment) -> None:
-        """Search these keys too."""
 
 
 IndexT = TypeVar("IndexT", bound=Index)
@@ -48,7 +40,8 @@ class Method(ABC, Generic[IndexT]):
     keys_version: ClassVar[int]
     """Raise it when `keys` changes, and catalogues rebuild their index files."""
     cells: ClassVar[int | None] = None
-    """Set by a method with a `MappedIndex`. Its keys have a field `cell`, which is below this."""
+    """Set by a method whose index can `attach` a `Segment`, and so search keys where they lie on
+    disk. Its keys have a field `cell`, which is below this."""
     kinds: ClassVar[frozenset[Kind]]
     threshold: ClassVar[float]
     """The lowest score reported by default."""

@@ -32,8 +32,8 @@ def _join(keys: Mapping[int, Keys]) -> tuple[NDArray[Any], Keys]:
     """The table of ids and counts, and all the keys in one array."""
     table = np.array([(id_, len(rows)) for id_, rows in keys.items()], _TABLE)
     # NumPy's own concatenation compares structured types field by field, for every array.
-    data = bytearray().join(rows.tobytes() for rows in keys.values())
-    return table, np.frombuffer(data, next(iter(keys.values())).dtype)
+    data = np.concatenate([rows.ravel().view(np.uint8) for rows in keys.values()])
+    return table, data.view(next(iter(keys.values())).dtype)
 
 
 def flatten(keys: Mapping[int, Keys]) -> tuple[NDArray[np.int64], Keys]:

@@ -1,12 +1,15 @@
 """A pool of worker processes that any number of threads may share."""
 
+import math
 import os
 import pickle
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
@@ -91,7 +94,7 @@ class Pool:
         """Call `function` in a worker and wait for its result."""
         future = self.submit(function, *arguments, progress=progress)
         try:
-            return future.result()
+            return _finished(future).result()
         finally:
             self._abandon(future)
 
@@ -117,7 +120,7 @@ class Pool:
             item, future, is_task = waiting[0]
             if not future.done():
                 wait([waiting[min(len(waiting) - 1, _TASKS_AHEAD * self.jobs // 2)][1]], _BURST)
-                future.exception()
+                _finished(future)
             waiting.popleft()
             tasks -= is_task
             return item, future
@@ -239,7 +242,17 @@ def _as_future(outcome: Future[T] | T) -> Future[T]:
     return future
 
 
-def _count_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _finished(future: Future[T]) -> Future[T]:
+    """Waits in short turns, since on Windows Ctrl-C ends no wait."""
+    while not future.done():
+        wait([future], 0.5)
+    return future
+
+
+def _count_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
+    """Those that this process may use. A container's quota counts too."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):
+        quota, period = map(int, quota_file.read_bytes().split())
+        return min(allowed or 1, math.ceil(quota / period))
+    return allowed or 1

@@ -9,6 +9,7 @@ import click
 
 from twinprint.cli import options, output, status
 from twinprint.cli.progress import ProgressBar
+from twinprint.records import clock
 
 if TYPE_CHECKING:
     from twinprint.store import Original
@@ -140,7 +141,7 @@ def _print_table(originals: Iterable["Original"]) -> None:
         cells = (
             original.kind,
             "×".join(map(str, original.size or "-")),
-            output.clock(original.duration) if original.duration else "-",
+            clock(original.duration) if original.duration else "-",
             datetime.fromtimestamp(original.added).date().isoformat(),
             original.name + "".join(f"  [{note}]" for note in notes),
         )

@@ -1,0 +1,41 @@
+"""The indexes that a worker keeps open, and its tasks that only concern them."""
+
+from functools import lru_cache, partial
+
+from twinprint.catalogue.handle import Handle, method_called, refuse_newer
+from twinprint.catalogue.index import CatalogueIndex
+from twinprint.catalogue.shards import JoinedIndex, ShardIndex
+from twinprint.workers.shards import Shard
+
+
+def repair_index(handle: Handle, method: str) -> list[str]:
+    """Bring a method's index files up to date, and name the originals that it cannot read."""
+    refuse_newer(handle.store, method_called(method))
+    index = CatalogueIndex(handle.store, method_called(method))
+    index.reconcile(distrust=True)
+    return [found.name for id_ in index.damaged for found in handle.store.with_fingerprint(id_)]
+
+
+def seal_index(handle: Handle, method: str) -> None:
+    """Sort a method's loose keys into segments, if it has such."""
+    CatalogueIndex(handle.store, method_called(method)).seal()
+
+
+@lru_cache(maxsize=8)
+def open_index(handle: Handle, method: str) -> CatalogueIndex:
+    if handle.sharded:
+        return JoinedIndex(handle.store, method_called(method), partial(_shard, handle, method))
+    return CatalogueIndex(handle.store, method_called(method))
+
+
+def _shard(handle: Handle, method: str, shard: Shard) -> ShardIndex:
+    held = _shards(handle, method)
+    if shard not in held:
+        held[shard] = ShardIndex(handle.store, method_called(method), shard)
+    return held[shard]
+
+
+@lru_cache(maxsize=4)
+def _shards(handle: Handle, method: str) -> dict[Shard, ShardIndex]:
+    """However many of one index this worker keeps, none may push another out."""
+    return {}

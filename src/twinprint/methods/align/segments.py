@@ -27,7 +27,7 @@ def video_finding(
     chains = _chains(_retimed(runs))
     if original is not None:
         chains = [_unless_a_lull(chain, stirring) for chain in chains]
-    chains = _apart(chains)
+    chains = _straightened(_apart(chains))
     best = max((run for chain in chains for run in chain), key=lambda run: run.log_odds)
     segments = tuple(_segment(chain, duration, original) for chain in chains)
     changed = [run for chain in chains for run in chain if run.changes]
@@ -147,6 +147,33 @@ def _apart(chains: list[Chain]) -> list[Chain]:
             kept.append(chain)
             claimed[frames(chain)] = True
     return sorted(kept, key=lambda chain: chain[0].line.start)
+
+
+def _straightened(chains: list[Chain]) -> list[Chain]:
+    """A change of speed that the line goes straight on from is a slow scene, wrongly timed."""
+    kept: list[Chain] = []
+    for chain in chains:
+        if len(kept) > 1 and _is_detour(_last(kept[-2]), kept[-1], chain[0].line):
+            line = _last(kept[-2])
+            detour = kept.pop()
+            kept[-1] += [
+                replace(run, line=replace(line, start=run.line.start, stop=run.line.stop))
+                for run in detour
+            ] + chain
+        else:
+            kept.append(chain)
+    return kept
+
+
+def _is_detour(before: Line, chain: Chain, after: Line) -> bool:
+    first, last = chain[0].line, _last(chain)
+    low, high = sorted((before.at(before.stop - RATE), after.at(after.start + 2 * RATE)))
+    return bool(
+        abs(before.at(after.start) - after.at(after.start)) <= _DRIFT
+        and abs(before.speed - after.speed) < 0.25 <= abs(before.speed - first.speed)
+        and max(first.start - before.stop, after.start - last.stop) <= _GAP
+        and all(low <= at <= high for at in (first.at(first.start), last.at(last.stop)))
+    )
 
 
 def _segment(chain: Chain, duration: float, original: float | None) -> Segment:

@@ -37,21 +37,24 @@ def pair(lib):
 
 @pytest.mark.parametrize("sidecar", ["less.xmp", "less.jpg.json", "LESS.AAE", "less.en.srt"])
 @pytest.mark.parametrize("of_the_best", [None, "two stars"])
-def test_a_copy_with_the_only_such_sidecar_stays(find, lib, pair, tmp_path, sidecar, of_the_best):
+def test_the_only_such_sidecar_is_named_and_goes_along(
+    find, lib, pair, tmp_path, sidecar, of_the_best
+):
     put(lib / sidecar, "five stars")
     if of_the_best:
         put(lib / "best.xmp", of_the_best)
-    before, found = contents(lib), find()
-    assert kept(found) == {"less.jpg": f"the best copy has no sidecar like {sidecar}"}
+    found = find()
+    assert found.groups[0].members[1].reason.endswith(f"; only it has {sidecar}")
     move_copies(found, tmp_path / "aside")
-    assert contents(lib) == before
+    assert (tmp_path / "aside" / sidecar).read_text() == "five stars"
+    assert not {"less.jpg", sidecar} & set(contents(lib))
 
 
 def test_a_sidecar_that_differs_only_in_the_files_name_is_no_loss(find, lib, pair):
     for name in "best.jpg", "less.jpg":
         put(lib / f"{name}.xmp", f"five stars for {name}")
     put(lib / "._less.jpg", "attributes")
-    assert kept(find()) == {"less.jpg": None}
+    assert "only it has" not in find().groups[0].members[1].reason
 
 
 def test_of_equal_files_the_one_with_a_sidecar_is_the_best(find, lib):

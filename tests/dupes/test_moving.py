@@ -25,8 +25,6 @@ def before(lib):
     put(lib / "old/IMG_1.MOV", video(pan(1)))
     for sidecar in "IMG_1.XMP", "IMG_1.jpg.supplemental-metadata.json", "._IMG_1.jpg", "IMG_10.xmp":
         put(lib / "old" / sidecar, sidecar)
-    put(lib / "best.xmp", "IMG_1.XMP")
-    put(lib / "best.json", "best.jpg.supplemental-metadata.json")
     return contents(lib)
 
 
@@ -48,7 +46,7 @@ def test_a_copy_goes_with_its_companions_and_comes_back(find, lib, aside, before
     modified = (lib / "old/IMG_1.jpg").stat().st_mtime_ns
     moved = move_copies(find(), aside)
     assert (moved.files, moved.problems) == (5, [])
-    assert set(contents(lib)) == {"best.jpg", "best.mov", "best.xmp", "best.json", "old/IMG_10.xmp"}
+    assert set(contents(lib)) == {"best.jpg", "best.mov", "old/IMG_10.xmp"}
     assert undo_moves(aside).files == 5
     assert (contents(lib), list(aside.iterdir())) == (before, [])
     assert (lib / "old/IMG_1.jpg").stat().st_mtime_ns == modified

@@ -32,8 +32,6 @@ def why_keep(
         return "the best copy is damaged too"
     if verdict and verdict.doubtful:
         return "a few bytes differ, so either may be damaged"
-    if sidecar := companions.unmatched_sidecar(path, best_path):
-        return f"the best copy has no sidecar like {sidecar.name}"
     if companions.live_video_of(file) and not companions.live_video_of(best):
         return "a Live Photo, and the best copy has no video"
     if _APP_LIBRARY.search(file.path):

@@ -93,6 +93,8 @@ def describe(
             merits.append("not in the trash")
         if companions.unmatched_sidecar(Path(best.path), Path(file.path)):
             merits.append("sidecars")
+        if sidecar := companions.unmatched_sidecar(Path(file.path), Path(best.path)):
+            reason += f"; only it has {sidecar.name}"
         members.append(Member(file, reason, why_keep(file, best, verdict, lacks, companions)))
     reason = ", ".join(dict.fromkeys(merits)) or "first by name and age"
     return Group((Member(best, reason, "the best copy"), *members))

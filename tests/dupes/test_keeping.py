@@ -177,10 +177,9 @@ def test_a_copy_stays_if_a_later_page_is_larger(find, lib):
 
 def test_a_live_photo_stays_whole_if_its_video_has_more(find, lib, tmp_path):
     put(lib / "a/IMG.jpg", samples.jpeg(1))
-    put(lib / "a/IMG.mov", video(pan(1)))
+    put(lib / "a/IMG.mov", video(pan(1), size=(96, 72)))
     put(lib / "b/IMG.jpg", samples.copy_of(1))
-    put(lib / "b/IMG.mov", video(pan(1), size=(96, 72)))
-    put(lib / "b/IMG.mov.json", "its place")
+    put(lib / "b/IMG.mov", video(pan(1)))
     before, found = contents(lib), find()
     assert kept(found)["IMG.jpg"] == "a Live Photo whose video is not spare"
     move_copies(found, tmp_path / "aside")

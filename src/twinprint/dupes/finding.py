@@ -1,9 +1,10 @@
 """`find_duplicates`: the stages in order."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from twinprint.errors import UsageError
 from twinprint.files import cache_folder
 from twinprint.store import Store
 from twinprint.workers import Pool
+
+Order = Callable[[File], tuple[object, ...]]
 
 
 def find_duplicates(
@@ -91,13 +94,26 @@ def _marks(store: Store) -> dict[str, set[str]]:
 
 def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
     companions = Companions(scan.files, scan.downloads)
+    groups: list[Group] = []
+    for kind in "image", "video":
+        lesser = {member.file for group in groups for member in group.members[1:]}
+        files = [file for file in scan.files if file.profile.kind == kind]
+        order = partial(precedence, companions=companions, lesser=lesser)
+        groups += _groups_among(run, scan, files, order, companions, against)
+    return with_live_photos_whole(groups, companions)
+
+
+def _groups_among(
+    run: Run, scan: Scan, files: list[File], order: Order, companions: Companions, against: bool
+) -> list[Group]:
     equal: defaultdict[str, list[File]] = defaultdict(list)
-    for file in scan.files:
+    for file in files:
         equal[file.digest].append(file)
     for twins in equal.values():
         if len(twins) > 1:
-            twins.sort(key=lambda file: precedence(file, companions))
-    links = _links(run, scan, [twins[0] for twins in equal.values()], companions, against)
+            twins.sort(key=order)
+    contents = [twins[0] for twins in equal.values()]
+    links = _links(run, scan, contents, order, against) if len(contents) > 1 else {}
     linked = {digest for members in links.values() for digest in members}
     groups = []
     for digest, (best, *twins) in equal.items():
@@ -108,11 +124,11 @@ def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
         if wanted and digest not in linked:
             others.sort(key=lambda each: (each[1] is not None, -each[0].bytes, each[0].path))
             groups.append(describe(best, others, companions))
-    return with_live_photos_whole(groups, companions)
+    return groups
 
 
 def _links(
-    run: Run, scan: Scan, contents: list[File], companions: Companions, against: bool
+    run: Run, scan: Scan, contents: list[File], order: Order, against: bool
 ) -> dict[str, dict[str, list[Any]]]:
     """For each best copy's digest, its members' digests with their verdicts' fields."""
     state = key_of(
@@ -120,7 +136,8 @@ def _links(
         sorted((digest, sorted(others)) for digest, others in run.marks.items()),
     )
     links: dict[str, dict[str, list[Any]]]
-    earlier, links = run.cache.get(f"groups {run.scope}") or (None, {})
+    name = f"{contents[0].profile.kind} groups {run.scope}"
+    earlier, links = run.cache.get(name) or (None, {})
     if earlier == state:
         return links
     # These take longer to import than an unchanged library takes to check.
@@ -129,8 +146,7 @@ def _links(
 
     near = Neighbours(contents, scan.sketch)
     judge = Judge(run, near.turns)
-    ordered = sorted(contents, key=lambda file: precedence(file, companions))
-    grouping = Grouping(run, ordered, near, judge)
+    grouping = Grouping(run, sorted(contents, key=order), near, judge)
     if against:
         grouping.against_references()
     else:
@@ -141,5 +157,5 @@ def _links(
         if members
     }
     if not judge.failed:
-        run.cache.put(f"groups {run.scope}", [state, links])
+        run.cache.put(name, [state, links])
     return links

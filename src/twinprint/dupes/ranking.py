@@ -1,6 +1,7 @@
 """Which of two duplicates is the better, and the words for it."""
 
 import re
+from collections.abc import Container
 from math import prod
 from pathlib import Path, PurePath
 
@@ -27,10 +28,11 @@ _MERITS = {
 }
 
 
-def precedence(file: File, companions: Companions) -> tuple[object, ...]:
+def precedence(file: File, companions: Companions, lesser: Container[File]) -> tuple[object, ...]:
     """Among files that are equally good, the lowest is kept.
 
     A Live Photo's video takes its still's place in line, so that the two stay together.
+    `lesser` has the stills that lost to a better copy.
     """
     still = companions.still_of(file) or file
     return (
@@ -38,6 +40,7 @@ def precedence(file: File, companions: Companions) -> tuple[object, ...]:
         _is_discarded(file),
         Path(file.path).is_symlink(),
         not (still is not file or companions.live_video_of(file)),
+        still in lesser,
         not companions.valued_sidecars(Path(still.path)),
         bool(_COPY_NAME.search(Path(still.path).stem)),
         still.modified_ns,

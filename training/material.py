@@ -155,7 +155,7 @@ _SINGLES += 3 * [_restyled, _covered] + 2 * [_unedited, stills.crop] + [_photogr
 def random_copy(pixels: Pixels, rng: Generator, photos: Photos, *, cover: bool = True) -> Edited:
     """One to three edits, mostly followed by saving as a JPEG."""
     choices = [edit for edit in _SINGLES if cover or edit not in COVERING]
-    count, strength = rng.choice([1, 2, 3], p=[0.55, 0.2, 0.25]), rng.random()
+    count, strength = rng.choice([1, 2, 3], p=[0.45, 0.2, 0.35]), rng.random()
     if count == 3 and cover:
         edits = [stills.chain]
     else:

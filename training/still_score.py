@@ -200,16 +200,16 @@ def _offered(
 def collect(corpus: Path) -> list[Sample]:
     pairs = Pairs(corpus, np.random.default_rng(2))
     tries = {
-        pairs.copy: 5500,
-        pairs.icon: 150,
-        pairs.design: 1800,
-        pairs.view: 1000,
-        pairs.moved: 600,
+        pairs.copy: 10_000,
+        pairs.icon: 250,
+        pairs.design: 3000,
+        pairs.view: 1500,
+        pairs.moved: 800,
     }
     samples = [sample for make, count in tries.items() for _ in range(count) for sample in make()]
-    samples += pairs.simple(400)
-    samples += pairs.strangers(pairs.photos, 2100)
-    samples += pairs.strangers(pairs.lookalikes, 300)
+    samples += pairs.simple(500)
+    samples += pairs.strangers(pairs.photos, 3600)
+    samples += pairs.strangers(pairs.lookalikes, 400)
     return samples
 
 
@@ -223,7 +223,7 @@ def for_frames(samples: list[Sample], corpus: Path) -> list[Sample]:
 def main(corpus: Path) -> None:
     samples = collect(corpus)
     # A catalogue in use meets look-alikes more often than these samples do, and copies less.
-    save(fit(samples, networks=5, units=32, penalty=0.3, epochs=120, caution=3), "still_score")
+    save(fit(samples, networks=5, units=40, penalty=0.25, epochs=100, caution=3), "still_score")
     samples = for_frames(samples, corpus)
     save(fit(samples, networks=5, units=24, penalty=0.3, epochs=200, caution=3), "frame_score")
 

@@ -42,6 +42,7 @@ def gather(fit: Fit, overlay: Overlay) -> dict[str, float]:
         _geometry(fit, overlay)
         | _agreement(overlay, correlations)
         | _content(overlay, correlations)
+        | _spots(overlay)
         | _light(overlay)
     )
 
@@ -90,6 +91,10 @@ def _content(overlay: Overlay, correlations: list[NDArray[Any]]) -> dict[str, fl
     middle = np.outer(np.exp(-3 * rows**2), np.exp(-2 * columns**2)).astype(np.float32)
     gain = np.log((detail[1] + 0.5) / (detail[0] + 0.5))
     low, high = _quantiles(gain[agreeing > 0.3], (0.2, 0.8))
+    # Under a watermark or noise the original's detail is still there, along with more.
+    kept = (
+        (overlay.products[0] + overlay.products[1]) / (detail[0] + 0.5) / np.exp((low + high) / 4)
+    )
     figures = {
         "agreeing_cells": float(np.log1p(agreeing.sum())),
         "agreeing_corners": float(np.log1p(np.vdot(agreeing, _cornerness(overlay)))),
@@ -102,6 +107,8 @@ def _content(overlay: Overlay, correlations: list[NDArray[Any]]) -> dict[str, fl
         "added_texture": _mean(busy & ~textured, inside),
         "gain_spread": float(np.log(high - low + 0.05)),
         "gain_where_differing": _mean(gain - (low + high) / 2, differing),
+        "kept_where_differing": _mean(kept.clip(-1, 1), differing),
+        "lost": _mean(kept < 0.25, textured),
     }
     for side, grey, bands, energy in zip(
         ("original", "query"), overlay.greys, overlay.bands, detail, strict=True
@@ -119,6 +126,19 @@ def _content(overlay: Overlay, correlations: list[NDArray[Any]]) -> dict[str, fl
             figures[f"{side}_{kind}_agreeing"] = _mean(values, agreeing)
             figures[f"{side}_{kind}_differing"] = _mean(values, differing)
     return figures
+
+
+def _spots(overlay: Overlay) -> dict[str, float]:
+    """Agreement in spots that are small enough to lie between the letters of a watermark."""
+    first, second = (bands[0] for bands in overlay.bands)
+    product, energy, query_energy = (
+        cv2.blur(a, (4, 4))[2::3, 2::3] for a in (first * second, first * first, second * second)
+    )
+    textured = energy > 2 * _TEXTURE
+    correlation = product[textured] / np.sqrt(np.abs(energy * query_energy)[textured] + 1e-4)
+    shares = 0.3, 0.6, 0.8, 0.95
+    values = _quantiles(sureness(correlation), shares)
+    return {f"spots_{share:.0%}": value for share, value in zip(shares, values, strict=True)}
 
 
 def _cornerness(overlay: Overlay) -> NDArray[Any]:

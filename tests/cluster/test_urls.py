@@ -180,7 +180,7 @@ def test_a_cluster_finds_the_duplicates_in_a_bucket(bucket, dask, tmp_path):
     assert "no URL" in run("dupes", url, "--move-to", tmp_path / "aside", status=2).stderr
 
 
-def test_duplicates_at_urls_keep_their_sidecars_and_are_read_once(bucket, pool, tmp_path):
+def test_duplicates_at_urls_have_their_sidecars_compared_and_are_read_once(bucket, pool, tmp_path):
     objects = {f"{name}.jpg": jpeg(1) for name in "abc"} | {"a.xmp": b"1", "b.xmp": b"2"}
     url = bucket(objects | {"c.xmp": b"1", "d.jpg": jpeg(2)})
 
@@ -191,9 +191,11 @@ def test_duplicates_at_urls_keep_their_sidecars_and_are_read_once(bucket, pool, 
         return found, [file.name for file in group.spare], stages.count("Reading")
 
     found, spare, read = find()
-    assert (spare, read) == ([f"{url}/c.jpg"], 7)
+    assert (spare, read) == ([f"{url}/b.jpg", f"{url}/c.jpg"], 7)
+    _, unlike, alike = found.groups[0].members
+    assert unlike.reason == f"{alike.reason}; only it has b.xmp"
     bucket({"c.jpg": jpeg(3)})
-    assert find()[1:] == ([], 1)
+    assert find()[1:] == ([f"{url}/b.jpg"], 1)
     with pytest.raises(UsageError, match="no URL"):
         move_copies(found, tmp_path)
 

@@ -16,11 +16,12 @@ from twinprint.evaluation.split import is_training
 from twinprint.media import Pixels, fit_area
 from twinprint.media import operations as ops
 from twinprint.media.base import size_of
+from twinprint.media.operations import translation
 from twinprint.media.resize import resize
 from twinprint.methods.align import reel, thumbnail
 from twinprint.methods.align.candidates import CLOSE_LOOK
 from twinprint.methods.align.thumbnail import View
-from twinprint.search.geometry import Transform, shift, stretch
+from twinprint.search.geometry import Transform, stretch
 
 MODELS = Path(twinprint.methods.align.__file__).parent
 
@@ -62,7 +63,7 @@ def as_query(pixels: Pixels) -> View:
 
 def true_transform(source: Pixels, copy: Edited, original: View, query: View) -> Transform:
     """From `original`, the thumbnail of `source`, to `query`, the view of `copy`."""
-    edit = shift(-0.5, -0.5) @ copy.transform @ shift(0.5, 0.5)
+    edit = translation(-0.5, -0.5) @ copy.transform @ translation(0.5, 0.5)
     to_query = stretch(size_of(copy.pixels), query.size)
     return to_query @ edit @ stretch(original.size, size_of(source))
 

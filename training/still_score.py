@@ -30,6 +30,7 @@ from twinprint.evaluation.split import is_training
 from twinprint.media import Pixels, Video, open_media
 from twinprint.media import operations as ops
 from twinprint.media.base import size_of
+from twinprint.media.operations import translation
 from twinprint.methods.align import candidates, reel
 from twinprint.methods.align.candidates import LOOK, look
 from twinprint.methods.align.index import AlignIndex
@@ -37,7 +38,7 @@ from twinprint.methods.align.keys import picture_keys
 from twinprint.methods.align.sightings import Sighting, verify
 from twinprint.methods.align.thumbnail import View
 from twinprint.methods.align.twins import is_twin
-from twinprint.search.geometry import shift, stretch
+from twinprint.search.geometry import stretch
 from twinprint.search.placement import Placement
 
 _BEFORE_REGISTERING = "crop", "thumbnail", "jpeg", "colour", "meme", "blur", "noise", "watermark"
@@ -108,10 +109,10 @@ class Pairs:
                 for _ in range(3):
                     copy = random_copy(second, self.rng, self.photos)
                     back = (
-                        shift(0.5, 0.5)
+                        translation(0.5, 0.5)
                         @ seen.placement.transform
                         @ stretch(size_of(first), original.size)
-                        @ shift(-0.5, -0.5)
+                        @ translation(-0.5, -0.5)
                     )
                     yield from self._placed(
                         first, replace(copy, transform=copy.transform @ back), False, "moved", name
@@ -168,7 +169,9 @@ class Pairs:
         as_video = self.rng.random() < 0.2 and kind != "icon"
         original = as_frame(pixels, self.rng) if as_video else as_original(pixels)
         query = as_query(copy.pixels)
-        near = true_transform(pixels, copy, original, query) @ shift(*self.rng.normal(0, 0.4, 2))
+        near = true_transform(pixels, copy, original, query) @ translation(
+            *self.rng.normal(0, 0.4, 2)
+        )
         guess = Placement(near, original.size, query.size)
         if original.has_detail and (seen := verify(original, query, guess)):
             if not is_copy and is_twin(original, query, seen.placement):

@@ -20,10 +20,6 @@ def stretch(source: tuple[float, float], target: tuple[float, float]) -> Transfo
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
-def shift(x: float, y: float) -> Transform:
-    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float64)
-
-
 def from_unit(size: Size) -> Transform:
     """From shares of a picture's width and height to its pixels."""
     return np.array([[size[0], 0, -0.5], [0, size[1], -0.5], [0, 0, 1]])

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.media.base import Size
+from twinprint.media.operations import translation
 from twinprint.search import geometry
 from twinprint.search.geometry import Points, Transform
 from twinprint.search.pyramid import Pyramid
@@ -143,7 +144,7 @@ class Window:
         self._exact = most == np.inf
         width, height = (max(8, round(float(side) * self.scale)) for side in extent)
         self.size = width, height
-        self.to_original = geometry.shift(*(low + 0.5)) @ geometry.stretch(self.size, tuple(extent))
+        self.to_original = translation(*(low + 0.5)) @ geometry.stretch(self.size, tuple(extent))
         self.to_query = placement.transform @ self.to_original
 
     def original(self, pixels: Pyramid) -> NDArray[np.uint8]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from twinprint.features.keypoints import Keypoints
 from twinprint.features.outline import TURNS, turned_spectra
 from twinprint.media.base import Size, size_of
+from twinprint.media.operations import translation
 from twinprint.methods.align.codebook import codebook, unpack
 from twinprint.methods.align.index import RATIO, AlignIndex
 from twinprint.methods.align.keys import Poses, keypoints_at, poses, words_of
@@ -88,7 +89,7 @@ def by_outline_within_bars(index: AlignIndex, grey: Pyramid) -> Iterator[Candida
     if min(len(rows), len(columns)) >= 8:
         inner = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         if inner.size < 0.95 * pixels.size:
-            yield from by_outline(index, inner, geometry.shift(columns[0], rows[0]))
+            yield from by_outline(index, inner, translation(columns[0], rows[0]))
 
 
 def look(

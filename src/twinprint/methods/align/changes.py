@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
 from twinprint.media.base import size_of
+from twinprint.media.operations import translation
 from twinprint.methods.align.overlay import Overlay, smooth, tone_residual
 from twinprint.methods.align.thumbnail import View
 from twinprint.search import geometry
@@ -120,7 +121,7 @@ def _cut_away(changed: NDArray[np.uint8], mask: Floats) -> Points | None:
     inner[top + 4 : bottom - 4, left + 4 : right - 4] = 1
     changed &= inner
     box = geometry.corners((right - left + 2, bottom - top + 2))
-    return geometry.apply(geometry.shift(left - 1, top - 1), box)
+    return geometry.apply(translation(left - 1, top - 1), box)
 
 
 def _kept_box(foreign: Floats) -> tuple[slice, slice]:

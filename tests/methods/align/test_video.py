@@ -151,6 +151,19 @@ def test_a_frame_grab_finds_its_film_and_time(originals):
         assert (found["long"].relation, found["long"].mirrored) == ("part", True)
 
 
+def test_a_grab_of_a_fixed_camera_matches_only_at_a_registered_moment():
+    def speaker(time):
+        frame = picture(7, SIZE).copy()
+        frame.paste(picture(500, (120, 160)).resize((48, 64)), (round(40 + 6 * time), 50))
+        return np.array(frame)
+
+    frames = [speaker(time) for time in np.arange(4 * RATE) / RATE]
+    originals = Originals({"": saved(from_frames("", frames, RATE))})
+    for time in 0.5, 2, 3.5:
+        assert close(originals.find(speaker(time))[""], [0, 0, time, time])
+    assert [originals.find(speaker(time)) for time in (6, 12, 24)] == [{}, {}, {}]
+
+
 def test_a_slide_show_finds_its_photos():
     originals = Originals({seed: np.array(picture(seed, (640, 360))) for seed in (1, 2, 3)})
     slides = [held(picture(seed, (640, 360)).resize(SIZE), 5) for seed in (3, 9, 1)]

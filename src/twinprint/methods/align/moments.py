@@ -3,7 +3,7 @@
 import numpy as np
 
 from twinprint.methods.align.reel import RATE, Reel
-from twinprint.methods.align.strips import WIDEST_REACH, Trail
+from twinprint.methods.align.strips import WIDEST_REACH, Trail, cells
 from twinprint.methods.align.thumbnail import View
 from twinprint.search.placement import Placement
 from twinprint.search.pyramid import Pyramid
@@ -11,6 +11,9 @@ from twinprint.search.settling import likeness, nudge, settle
 
 Moment = tuple[int, Placement]
 """The number of a frame, and where it lies in the picture."""
+
+_AROUND = 2 * RATE
+_FAINT = 0.03  # squared detail; a cell that changes less than this hardly moves
 
 
 def nearby_moment(reel: Reel, picture: View, guess: Moment, *, insist: bool) -> Moment | None:
@@ -66,6 +69,24 @@ def lies_between(reel: Reel, picture: View, moment: Moment) -> bool:
     frame = trail.original([reel.view(number)])
     beside = frame.likeness(trail.original(map(reel.view, others))).max()
     return bool(frame.likeness(trail.query([picture])) > max(beside, 0.6))
+
+
+def unmatched_motion(reel: Reel, picture: View, moment: Moment) -> float:
+    """The share of what moves around a frame that a picture shows otherwise, from 0 to 1.
+
+    Another moment of a fixed camera agrees in all the rest. Noise and coding, which differ all
+    over, and the change from one frame to the next are allowed for.
+    """
+    number, placement = moment
+    trail = Trail(placement)
+    first, frames = trail.around(reel, number - _AROUND, number + _AROUND)
+    frame, apart = frames.detail[number - first], abs(np.arange(len(frames.blank)) + first - number)
+    changes = cells((frames.detail - frame) ** 2)
+    moving, step = np.median(changes[apart <= _AROUND], 0), changes[apart <= 1].max(0)
+    differing = cells((trail.query([picture]).detail[0] - frame) ** 2)
+    noise = 6 * np.quantile(differing, 0.35)
+    shares = ((differing - noise - step) / (moving + _FAINT)).clip(0, 1)
+    return float(shares @ moving**2 / (moving @ moving + 1e-12))
 
 
 def _likest(reel: Reel, picture: View, trail: Trail, middle: int, reach: int) -> tuple[int, bool]:

@@ -11,7 +11,12 @@ from twinprint.methods.align.candidates import CLOSE_LOOK, GLANCE, LOOK, Candida
 from twinprint.methods.align.changes import unrest_of
 from twinprint.methods.align.gallery import Gallery
 from twinprint.methods.align.index import AlignIndex
-from twinprint.methods.align.moments import lies_between, likest_frame, nearby_moment
+from twinprint.methods.align.moments import (
+    lies_between,
+    likest_frame,
+    nearby_moment,
+    unmatched_motion,
+)
 from twinprint.methods.align.reel import Reel
 from twinprint.methods.align.sightings import SURE, Sighting, or_as_a_tile, verify
 from twinprint.methods.align.thumbnail import View
@@ -139,5 +144,9 @@ class PictureSearch:
         if found is None or found.overlay is None:
             return None
         around = map(reel.view, range(max(0, number - 1), min(reel.count, number + 2)))
-        between = lies_between(reel, query, (number, found.placement))
-        return replace(found, unrest=unrest_of(list(around), found.overlay), between=between)
+        return replace(
+            found,
+            unrest=unrest_of(list(around), found.overlay),
+            between=lies_between(reel, query, (number, found.placement)),
+            astray=unmatched_motion(reel, query, (number, found.placement)),
+        )

@@ -1,4 +1,4 @@
-"""From evidence to the chance that a candidate is a copy. `training.score` fits the model."""
+"""From evidence to the chance that a candidate is a copy. `training.fitting` fits the model."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -17,6 +17,9 @@ from twinprint.search.settling import Fit, nudge, polish, settle
 SURE = 3.0
 """Log odds past which no other placement of the same original is tried."""
 _FEWEST_CORNERS = 1.5  # as evidence counts them; with no more, a copy is less likely than not
+# Log odds. On training clips it costs no plain grab and 5% of edited ones, and turns away a third
+# of the other moments of a scene that would match: those that differ most.
+_ALL_ASTRAY = 10.0
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Sighting:
     """For a frame that a still was grabbed from, how far each pixel of the overlay may be off."""
     between: bool = False
     """Whether the still fell between two frames, which excuses what differs from either."""
+    astray: float = 0.0
+    """The share of what moves around that frame that the still shows otherwise."""
 
     @cached_property
     def log_odds(self) -> float:
@@ -42,7 +47,7 @@ class Sighting:
         log_odds = model("still_score" if self.unrest is None else "frame_score").weigh(
             self.evidence
         )
-        log_odds += SURE * self.between
+        log_odds += SURE * self.between - _ALL_ASTRAY * self.astray
         if self.placement.whole:
             return log_odds
         # One blob or edge can be moved and turned to fit any other, and a row of a list or a

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Places = NDArray[np.intp]
 
 _BATCH = 250_000  # keys that are read at a time
+_LONG = 64  # keys; ranges of more are quicker to join as slices than to take key by key
 
 
 class Visit(NamedTuple):
@@ -22,7 +23,8 @@ class Visit(NamedTuple):
     lengths: Places
 
     def read(self, column: NDArray[Any]) -> NDArray[Any]:
-        """Joining slices is several times as quick as taking keys by their places."""
+        if self.lengths.sum() < _LONG * len(self.lengths):
+            return column.take(_spread(self.starts, self.lengths))
         slices = map(slice, self.starts.tolist(), (self.starts + self.lengths).tolist())
         return np.frombuffer(b"".join(map(column.data.__getitem__, slices)), column.dtype)
 

@@ -7,6 +7,7 @@ the set of keys. So it does not matter how the keys are divided among files or m
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import cv2
@@ -122,10 +123,17 @@ class NearProbe(Probe):
             found = [(segment, _within(limits, near)) for segment, near in found]
         return self.merge([_hits(segment, *near) for segment, near in found])
 
+    @cached_property
+    def _order(self) -> Places:
+        """Of the ranges, as they lie in memory, where they are read a third more quickly."""
+        return self.first.argsort(None)
+
     def _weighed(self, segment: Segment) -> Iterator[Places]:
         """In batches, a column for each key with like signs: row, turn, distance and place."""
-        first, signs, rest = self.first.ravel(), segment.columns["signs"], segment.columns["rest"]
+        signs, rest = segment.columns["signs"], segment.columns["rest"]
+        first = self.first.take(self._order)
         for visit in segment.visit(first, first + self.span):
+            visit = visit._replace(ranges=self._order.take(visit.ranges))
             flipped = visit.read(signs) ^ self.signs.take(visit.ranges).repeat(visit.lengths)
             ranges, places = visit.locate((np.bitwise_count(flipped) <= self.flips).nonzero()[0])
             if self.known or segment.live is not None:

@@ -25,6 +25,7 @@ _GROWTH = 0.3  # past that, the keys scanned grow as this power of the catalogue
 _SPLIT_CENTRES, _DOUBTS, _RANGES = 4, 4, 8
 _SCANNED_AT_ONE_THIRD = 180  # keys a row, of which 14 differ in at most a third of their signs
 _OUTLINES_SCANNED = 8192  # for each turn of the query
+_OUTLINE_DOUBTS = 5  # each doubles the ranges, and a range costs as much as a hundred keys
 
 
 def homes_wanted(held: int) -> int:
@@ -72,16 +73,16 @@ def _likeliest_cells(homes: Homes, depth: int, count: int) -> tuple[Places, Plac
 
 def outline_probe(spectra: Floats, bits: int, held: int) -> OutlineProbe:
     """For the outlines within `bits` of the signs of `spectra`, in an index that has `held`."""
-    depth = OUTLINE_SPLITS if held > _OUTLINES_SCANNED else 0
+    halvings = math.ceil(math.log2(max(1, held / _OUTLINES_SCANNED)))
+    depth = min(OUTLINE_SPLITS, halvings + _OUTLINE_DOUBTS) if halvings else 0
     prefixes = np.zeros((len(spectra), 1), np.intp)
     hashes: NDArray[Any] = np.packbits(spectra > 0, axis=1).view(np.uint32)
     if depth:
-        doubts = depth - math.ceil(math.log2(held / _OUTLINES_SCANNED))
-        prefixes, _ = _doubted(spectra[:, :depth], max(4, doubts))
+        prefixes, _ = _doubted(spectra[:, :depth], _OUTLINE_DOUBTS)
         hashes = hashes.repeat(prefixes.shape[1], 0)
     # The first quarter of the hash has the lowest frequencies, which edits disturb least.
     span, flips = 1 << OUTLINE_SPLITS - depth, bits // 3
-    return OutlineProbe(OUTLINES + prefixes, span, hashes[:, 0], hashes, flips, bits)
+    return OutlineProbe(OUTLINES + prefixes * span, span, hashes[:, 0], hashes, flips, bits)
 
 
 def _doubted(values: Floats, doubts: int) -> tuple[Places, Floats]:

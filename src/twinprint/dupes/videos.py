@@ -168,4 +168,6 @@ def _by_detail(samples: list[tuple[Pixels, Pixels]]) -> tuple[int, Advantage | N
     if first > 1.02 * second:
         enlarged = spectra.cliff < 0.25 and ratio < 1 and spectra.ratio(10, 17) < 0.97
         return (-1, "enlarged") if enlarged else (1, "detail")
+    # More contrast, as when colour tags are lost, lifts the low frequencies too. It is no detail.
+    ratio /= spectra.ratio(1, 3)
     return (0, None) if abs(ratio - 1) < 0.003 else (1 if ratio > 1 else -1, "generation")

@@ -13,6 +13,7 @@ from twinprint.evaluation.edits.stills import STILL_EDITS
 from twinprint.evaluation.geometry import area, overlap
 from twinprint.media import open_media
 from twinprint.media import operations as ops
+from twinprint.media.resize import resize
 from twinprint.methods.align.method import Align
 
 NAMES = "astronaut", "cat", "coffee", "flower", "temple", "rocket"
@@ -171,6 +172,17 @@ def test_what_two_photos_are_dressed_in_is_no_evidence(edit):
     originals = Originals({name: dressed(name) for name in NAMES[::2]})
     assert not any(originals.find(dressed(name)) for name in NAMES[1::2])
     assert list(originals.find(ops.rescale(dressed("coffee"), 0.8))) == ["coffee"]
+
+
+@pytest.mark.parametrize("height", [64, 80, 110])
+@pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("black", "white")])
+def test_one_caption_above_a_photo_and_below_another_is_no_evidence(height, paper, ink):
+    bar, font = Image.new("RGB", (440, height), paper), overlays.font(0.3 * height)
+    words = "This is why we travel\nWhen you finally get there"
+    ImageDraw.Draw(bar).text((220, height / 2), words, ink, font, "mm", align="center")
+    original = np.vstack([bar, ops.blur(resize(photo("rocket"), (440, 330)), 8)])
+    assert not match(original, np.vstack([resize(photo("cat"), (440, 330)), bar]))
+    assert match(original, ops.rescale(original, 0.7))
 
 
 def test_look_alikes_match_only_themselves(corpus):

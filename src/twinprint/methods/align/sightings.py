@@ -17,6 +17,10 @@ from twinprint.search.settling import Fit, nudge, polish, settle
 SURE = 3.0
 """Log odds past which no other placement of the same original is tried."""
 _FEWEST_CORNERS = 1.5  # as evidence counts them; with no more, a copy is less likely than not
+_CAPTION_SHARE = 0.37  # of a picture; two lines of large type take less
+_STARK = 5.6  # contrast, as evidence counts it; 98% of copies of training photos have less
+_PLAIN = 0.4  # the share of what agrees that is one tone; 99% of such copies have under 0.3
+_STICKER_CELLS = 2.7  # as evidence counts them, which is about 14
 # Log odds. On training clips it costs no plain grab and 5% of edited ones, and turns away a third
 # of the other moments of a scene that would match: those that differ most.
 _ALL_ASTRAY = 10.0
@@ -56,6 +60,23 @@ class Sighting:
             log_odds,
             5 * (self.evidence["agreeing_corners"] - _FEWEST_CORNERS),
             20 * (self.evidence["contained"] + self.agreeing - 0.85),
+            self._unless_an_overlay(),
+        )
+
+    def _unless_an_overlay(self) -> float:
+        """The most log odds, given that two strangers may carry one caption or sticker.
+
+        A caption is a small part of both, either stark or on a plain ground. A sticker makes them
+        overlap in a few cells, with neither picture inside the other.
+        """
+        evidence = self.evidence
+        share = max(self.placement.original_share, self.placement.query_share)
+        mildness = _STARK - evidence["original_contrast_agreeing"]
+        ground = min(evidence["original_ground_agreeing"], evidence["query_ground_agreeing"])
+        extent = evidence["agreeing_cells"] - _STICKER_CELLS
+        return min(
+            max(60 * (share - _CAPTION_SHARE), min(20 * mildness, 40 * (_PLAIN - ground))),
+            max(20 * (evidence["contained"] - 0.7), 5 * extent),
         )
 
     @property

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.dupes.library import RATE, names, pan, put, tune, video
+from twinprint.media.operations import contrast
 
 FRAMES = pan(1)
 
@@ -13,15 +14,11 @@ def covered(frames, box):
     return frames
 
 
-def stretched(frames, gain):
-    """Much as a copy looks once it has lost its colour tags."""
-    return [np.rint((frame - 128.0) * gain + 128).clip(0, 255).astype("u1") for frame in frames]
-
-
 COPIES = {
     "smaller": (lambda: video(FRAMES, size=(128, 96)), "less detail"),
     "coarser": (lambda: video(FRAMES, crf=32, container="matroska"), "encoded again"),
-    "more contrast": (lambda: video(stretched(FRAMES, 1.03), crf=28), "encoded again"),
+    # Much as a copy looks once it has lost its colour tags.
+    "more contrast": (lambda: video([contrast(f, 1.03) for f in FRAMES], crf=28), "encoded again"),
     "turned": (lambda: video(list(map(np.rot90, FRAMES)), crf=28), "turned or mirrored"),
     "half the frames": (lambda: video(FRAMES[::2], rate=5), "fewer frames"),
 }

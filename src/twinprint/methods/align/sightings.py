@@ -18,7 +18,7 @@ SURE = 3.0
 """Log odds past which no other placement of the same original is tried."""
 _FEWEST_CORNERS = 1.5  # as evidence counts them; with no more, a copy is less likely than not
 _CAPTION_SHARE = 0.37  # of a picture; two lines of large type take less
-_STARK = 5.6  # contrast, as evidence counts it; 98% of copies of training photos have less
+_STARK = 5.6  # contrast, as evidence counts it; 95% of copies of training photos have under 5.3
 _PLAIN = 0.4  # the share of what agrees that is one tone; 99% of such copies have under 0.3
 _STICKER_CELLS = 2.7  # as evidence counts them, which is about 14
 # Log odds. On training clips it costs no plain grab and 5% of edited ones, and turns away a third

@@ -6,6 +6,11 @@ from typing import Literal
 
 Kind = Literal["image", "video"]
 Relation = Literal["same", "part", "altered"]
+Why = Literal["template", "scene", "redrawn"]
+Stage = Literal["retrieval", "registration", "verification", "comparison"]
+"""`retrieval`: the index offered no candidate. `registration`: the original could not be laid over
+the query. `verification`: the verifier weighed the registered pixels. `comparison`: the two agree
+at every pixel, and needed no verifier."""
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]
 Span = tuple[float, float]
@@ -59,6 +64,10 @@ class Finding:
     raw: float
     """The method's own figure, such as a distance."""
     relation: Relation | None = None
+    decided_by: Stage | None = None
+    """The stage that settled the score, for a method that has stages."""
+    why: Why | None = None
+    """How the query resembles the original, if it does and is not shown to be a copy."""
     mirrored: bool = False
     region: Polygon | None = None
     """The corners of the copied part in the query."""

@@ -23,7 +23,7 @@ _READERS = {
     "WebP": "PIL.WebPImagePlugin:WebPImageFile",
     "TIFF": "PIL.TiffImagePlugin:TiffImageFile",
     "AVIF": "PIL.AvifImagePlugin:AvifImageFile",
-    "HEIF": "pi_heif.as_plugin:HeifImageFile",
+    "HEIF": "pillow_heif.as_plugin:HeifImageFile",
     "BMP": "twinprint.media.readers.bmp:Reader",
     "JPEG 2000": "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile",
     "PSD": "twinprint.media.readers.psd:Reader",

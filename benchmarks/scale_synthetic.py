@@ -12,13 +12,13 @@ from itertools import cycle, islice
 import numpy as np
 
 from twinprint.catalogue.indexes import seal_index
+from twinprint.index.key_files import KeyFiles
+from twinprint.index.postings import Postings
+from twinprint.index.segment_files import SegmentFiles
 from twinprint.methods.align.codebook import pack, unpack
 from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, POINTS, words_of
 from twinprint.methods.align.method import Align
-from twinprint.search.segment import Segment
 from twinprint.store import Fingerprint, Original, Registration
-from twinprint.store.index_files import IndexFiles
-from twinprint.store.segment_files import SegmentFiles
 
 _BATCH = 2000
 
@@ -26,7 +26,7 @@ _BATCH = 2000
 class Blender:
     def __init__(self, catalogue):
         files = SegmentFiles(catalogue.store.folder, Align.name, Align.keys_version, lambda: None)
-        self._real = Segment.merged([files.open(name) for name in files.names()])
+        self._real = Postings.merged([files.open(name) for name in files.names()])
         self._cells = np.arange(CELLS, dtype=np.uint32).repeat(np.diff(self._real.starts))
 
     def keys(self, count, rng):
@@ -62,7 +62,7 @@ class Blender:
 
 def add_synthetic(catalogue, blender, numbers):
     store = catalogue.store
-    files = IndexFiles(store.folder, Align.name, Align.keys_version)
+    files = KeyFiles(store.folder, Align.name, Align.keys_version)
     thumbnails = cycle(
         data for real, data in islice(catalogue.fingerprints(Align.name), 20_000) if real.path
     )

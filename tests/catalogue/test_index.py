@@ -6,7 +6,7 @@ import pytest
 
 from tests.samples import copy_of, jpeg, write_pictures
 from twinprint import Catalogue
-from twinprint.catalogue import index
+from twinprint.index import live
 from twinprint.methods import get_method
 
 
@@ -70,18 +70,18 @@ def test_check_rebuilds_too(catalogue):
 
 def test_workers_share_a_rebuild(catalogue, monkeypatch):
     shutil.rmtree(catalogue.store.folder / "index")
-    monkeypatch.setattr(index, "_CHUNK", 4)
+    monkeypatch.setattr(live, "_CHUNK", 4)
     method, derived = get_method("align"), []
     keys = method.keys
 
     def keys_while_another_worker_overtakes(fingerprint):
         derived.append(fingerprint)
         if len(derived) == 1:
-            index.CatalogueIndex(catalogue.store, get_method("align")).reconcile()
+            live.LiveIndex(catalogue.store, get_method("align")).reconcile()
         return keys(fingerprint)
 
     monkeypatch.setattr(method, "keys", keys_while_another_worker_overtakes)
-    assert len(index.CatalogueIndex(catalogue.store, method).reconcile()) == 40
+    assert len(live.LiveIndex(catalogue.store, method).reconcile()) == 40
     assert len(derived) == 4
 
 

@@ -1,8 +1,9 @@
 """Registering originals and finding their copies: the Python API."""
 
+from twinprint.catalogue.additions import Addition, Summary
 from twinprint.catalogue.catalogue import Catalogue
 from twinprint.catalogue.comparing import compare, compare_result
-from twinprint.catalogue.results import Addition, Result, Summary
+from twinprint.catalogue.results import Result
 from twinprint.catalogue.urls import Url
 
 __all__ = ["Addition", "Catalogue", "Result", "Summary", "Url", "compare", "compare_result"]

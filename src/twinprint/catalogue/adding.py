@@ -7,14 +7,15 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
+from twinprint.catalogue.additions import Addition, Status
 from twinprint.catalogue.distant import facts_of
 from twinprint.catalogue.fingerprinting import Order, Prepared, prepare
 from twinprint.catalogue.handle import Handle, Traits
-from twinprint.catalogue.index import NewKeys
 from twinprint.catalogue.indexes import seal_index
-from twinprint.catalogue.results import Addition, FileProgress, Status
+from twinprint.catalogue.results import FileProgress
 from twinprint.catalogue.sources import Item, outcome
 from twinprint.errors import MediaError, TwinprintError, UsageError
+from twinprint.index.live import NewKeys
 from twinprint.methods import METHOD_NAMES
 from twinprint.store import Original, Store
 from twinprint.workers import Pool

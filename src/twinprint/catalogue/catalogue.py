@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from twinprint.catalogue import searching, transfer
+from twinprint.catalogue.additions import Addition, Summary
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.handle import Handle, Traits, refuse_newer, traits_of
-from twinprint.catalogue.results import Addition, FileProgress, Result, Summary, about, log_warnings
+from twinprint.catalogue.results import FileProgress, Result, about, log_warnings
 from twinprint.catalogue.searching import Question, question_for, require_method, stored_as
 from twinprint.catalogue.sources import (
     Item,

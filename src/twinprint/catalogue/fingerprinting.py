@@ -14,7 +14,7 @@ from twinprint.store import Fingerprint, Original, Registration, Store
 from twinprint.workers import alive, report
 
 if TYPE_CHECKING:
-    from twinprint.store.index_files import Keys
+    from twinprint.index.key_files import Keys
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from twinprint.store import Store, open_store
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
-    from twinprint.catalogue.index import CatalogueIndex
     from twinprint.methods.base import Method
 
 method_called = cache(get_method)
@@ -37,11 +36,6 @@ class Handle:
     @property
     def store(self) -> Store:
         return _store(self)
-
-    def index(self, method: str) -> "CatalogueIndex":
-        from twinprint.catalogue.indexes import open_index
-
-        return open_index(self, method)
 
 
 @dataclass(frozen=True)

@@ -3,29 +3,31 @@
 from functools import lru_cache, partial
 
 from twinprint.catalogue.handle import Handle, method_called, refuse_newer
-from twinprint.catalogue.index import CatalogueIndex
-from twinprint.catalogue.shards import JoinedIndex, ShardIndex
+from twinprint.catalogue.joining import JOINED
+from twinprint.index.live import LiveIndex
+from twinprint.index.shards import JoinedIndex, ShardIndex
 from twinprint.workers.shards import Shard
 
 
 def repair_index(handle: Handle, method: str) -> list[str]:
     """Bring a method's index files up to date, and name the originals that it cannot read."""
     refuse_newer(handle.store, method_called(method))
-    index = CatalogueIndex(handle.store, method_called(method))
+    index = LiveIndex(handle.store, method_called(method))
     index.reconcile(distrust=True)
     return [found.name for id_ in index.damaged for found in handle.store.with_fingerprint(id_)]
 
 
 def seal_index(handle: Handle, method: str) -> None:
     """Sort a method's loose keys into segments, if it has such."""
-    CatalogueIndex(handle.store, method_called(method)).seal()
+    LiveIndex(handle.store, method_called(method)).seal()
 
 
 @lru_cache(maxsize=8)
-def open_index(handle: Handle, method: str) -> CatalogueIndex:
+def open_index(handle: Handle, method: str) -> LiveIndex:
+    keyed = method_called(method)
     if handle.sharded:
-        return JoinedIndex(handle.store, method_called(method), partial(_shard, handle, method))
-    return CatalogueIndex(handle.store, method_called(method))
+        return JoinedIndex(handle.store, keyed, partial(_shard, handle, method), JOINED[keyed.name])
+    return LiveIndex(handle.store, keyed)
 
 
 def _shard(handle: Handle, method: str, shard: Shard) -> ShardIndex:

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from twinprint.index.shards import Ask
+
 if TYPE_CHECKING:
     from twinprint.methods.align.index import Counts
     from twinprint.methods.align.probes import Hits, Probe
     from twinprint.search.box_index import Box, BoxIndex
-
-Ask = Callable[[Callable[[Any], Any]], list[Any]]
-"""Applies a picklable function to each shard's index."""
 
 _FIRST_BOXES = 40
 

@@ -1,17 +1,15 @@
 """What a catalogue tells its caller."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from twinprint.errors import TwinprintError
 from twinprint.records import Kind, Match, Polygon
 
 FileProgress = Callable[[str, float, float | None], None]
 """Told, on another thread, a long file's name, the seconds read and, if known, its duration."""
-Status = Literal["added", "updated", "moved", "unchanged", "skipped", "failed"]
 
 PARTIAL = "The file is cut off or damaged; only the part that decodes was used."
 
@@ -53,30 +51,6 @@ class Result:
             "partial": self.partial,
             "warnings": list(self.warnings),
         }
-
-
-@dataclass(frozen=True)
-class Addition:
-    """What became of one file that was offered to `add`."""
-
-    name: str
-    status: Status
-    kind: Kind | None = None
-    error: TwinprintError | None = None
-    warnings: tuple[str, ...] = ()
-    partial: bool = False
-
-    def to_json(self) -> dict[str, Any]:
-        """As `add --json` prints it."""
-        return vars(self) | {"error": self.error and str(self.error)}
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What became of a whole `add`."""
-
-    counts: Counter[Status] = field(default_factory=Counter)
-    failures: list[Addition] = field(default_factory=list)
 
 
 def match_to_json(match: Match) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.fingerprinting import blank_warning
@@ -17,6 +17,9 @@ from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES, get_met
 from twinprint.records import ALL_OF_IT, Coverage, Finding, Match, Segment
 from twinprint.store import Original, Store
 from twinprint.workers import alive, report
+
+if TYPE_CHECKING:
+    from twinprint.index.live import LiveIndex
 
 _DAMAGED = "Some fingerprints are damaged and were not searched; run `twinprint check`."
 _FETCHES_KEPT = 16
@@ -94,6 +97,12 @@ def find(handle: Handle, question: Question, item: Item) -> Result:
     return replace(result, warnings=(*result.warnings, note))
 
 
+def _index(handle: Handle, question: Question) -> "LiveIndex":
+    from twinprint.catalogue.indexes import open_index  # It needs NumPy, and only workers do.
+
+    return open_index(handle, question.method)
+
+
 def _find(handle: Handle, question: Question, item: Item) -> Result:
     refuse_newer(handle.store, method_called(question.method))
     with _open(item, question) as (media, digest):
@@ -113,7 +122,7 @@ def _find(handle: Handle, question: Question, item: Item) -> Result:
 
 
 def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
-    method, index = method_called(question.method), handle.index(question.method)
+    method, index = method_called(question.method), _index(handle, question)
     refuse_newer(handle.store, method)
     findings = method.search_fingerprint(fingerprint, index.current(), index.fetch)
     matches = question.matches((o.name, found) for o, found in _owners(handle, question, findings))
@@ -149,7 +158,7 @@ def compare(question: Question, original: Item, query: Item) -> Result:
 
 def _search(handle: Handle, question: Question, item: Item, media: Media, digest: str) -> Result:
     store, method = handle.store, method_called(question.method)
-    index = handle.index(question.method)
+    index = _index(handle, question)
     fetch, notes = lru_cache(_FETCHES_KEPT)(index.fetch), []
     known = store.fingerprints_of(digest, method.name)
     try:

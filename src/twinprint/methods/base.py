@@ -40,7 +40,7 @@ class Method(ABC, Generic[IndexT]):
     keys_version: ClassVar[int]
     """Raise it when `keys` changes, and catalogues rebuild their index files."""
     cells: ClassVar[int | None] = None
-    """Set by a method whose index can `attach` a `Segment`, and so search keys where they lie on
+    """Set by a method whose index can `attach` `Postings`, and so search keys where they lie on
     disk. Its keys have a field `cell`, which is below this."""
     kinds: ClassVar[frozenset[Kind]]
     threshold: ClassVar[float]

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from twinprint.catalogue import Catalogue
+from twinprint.catalogue.additions import Addition
 from twinprint.catalogue.distant import stamp
-from twinprint.catalogue.results import Addition, FileProgress
+from twinprint.catalogue.results import FileProgress
 from twinprint.catalogue.sources import digest_of
 from twinprint.errors import MediaError
 from twinprint.server.refusals import Conflict, NotFound

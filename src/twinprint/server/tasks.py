@@ -2,6 +2,7 @@
 
 from twinprint.catalogue import Result, searching
 from twinprint.catalogue.handle import Handle
+from twinprint.catalogue.indexes import open_index
 from twinprint.catalogue.sources import Item
 from twinprint.records import Kind
 from twinprint.server.originals import id_of
@@ -12,7 +13,7 @@ from twinprint.workers import report
 
 def warm_up(handle: Handle, method: str) -> None:
     """Load the index before the first query needs it."""
-    handle.index(method).current()
+    open_index(handle, method).current()
 
 
 def find(handle: Handle, item: Item, method: str | None, threshold: float | None) -> Record:

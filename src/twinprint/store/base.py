@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 
+from twinprint.index.source import Revision
 from twinprint.store.records import (
     Change,
     Fingerprint,
@@ -13,7 +14,6 @@ from twinprint.store.records import (
     NotCopy,
     Original,
     Registration,
-    Revision,
 )
 
 Entry = Registration | NotCopy

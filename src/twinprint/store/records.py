@@ -87,15 +87,6 @@ class Holding:
     newest_version: int
 
 
-@dataclass(frozen=True)
-class Revision:
-    """Changes whenever a method's set of fingerprints does."""
-
-    last_serial: int
-    """Fingerprints are numbered in the order in which they are committed."""
-    removals: int
-
-
 @dataclass(frozen=True, kw_only=True)
 class Info:
     location: str

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from twinprint.index.postings import Postings
 from twinprint.methods.align import probes, routes
 from twinprint.methods.align.codebook import codebook, pack, unpack
 from twinprint.methods.align.index import AlignIndex, Counts
 from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, words_of
-from twinprint.search.segment import Segment
 
 ORIGINALS, EACH = 400, 50
 
@@ -178,10 +178,10 @@ def test_the_order_of_adding_does_not_matter(rows, descriptors, spectra):
 @pytest.mark.parametrize("merge", [False, True])
 def test_removed_keys_are_not_even_rivals(rows, descriptors, spectra, merge):
     ids, keys = rows
-    segment = Segment.of(ids, keys, CELLS)
+    segment = Postings.of(ids, keys, CELLS)
     segment = replace(segment, live=segment.ids % 3 > 0)
     index, fresh = AlignIndex(), filled(ids[ids % 3 > 0], keys[ids % 3 > 0])
-    index.attach(Segment.merged([segment]) if merge else segment)
+    index.attach(Postings.merged([segment]) if merge else segment)
     assert index.counts == fresh.counts
     assert answers(index, descriptors, spectra) == answers(fresh, descriptors, spectra)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
+from twinprint.index.postings import Postings
 from twinprint.methods.align.codebook import Homes, codebook
 from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, Keys
 from twinprint.methods.align.probes import RIVALS, Hits, OwnerProbe, Probe
@@ -18,7 +19,6 @@ from twinprint.methods.align.routes import (
     outline_probe,
     point_probe,
 )
-from twinprint.search.segment import Segment
 
 # Bounds on the last rival's squared distance. The lower keeps a picture findable among many
 # versions of itself, and the upper stands in where the catalogue is too small to have rivals.
@@ -47,24 +47,24 @@ class AlignIndex:
 
     def __init__(self, parts: Iterable[Part] = ()) -> None:
         self._parts = list(parts)
-        self._attached: list[Segment] = []
-        self._added: list[Segment] = []
+        self._attached: list[Postings] = []
+        self._added: list[Postings] = []
         self._recent = np.zeros(0, np.int64), np.zeros(0, KEY)
-        self._newest: list[Segment] = []
+        self._newest: list[Postings] = []
         self._held = Counts(0, 0)
 
     def add(self, ids: NDArray[np.int64], keys: Keys) -> None:
         self._count(len(keys), int(np.count_nonzero(keys["cell"] >= OUTLINES)))
         if len(self._recent[0]):
             ids, keys = np.append(self._recent[0], ids), np.concatenate([self._recent[1], keys])
-        self._recent, self._newest = (ids, keys), [Segment.of(ids, keys, CELLS)]
+        self._recent, self._newest = (ids, keys), [Postings.of(ids, keys, CELLS)]
         if len(keys) > _MOST_RECENT:
             self._added += self._newest
             self._recent, self._newest = (ids[:0].copy(), keys[:0].copy()), []
         while len(self._added) > 1 and 8 * len(self._added[-1]) >= len(self._added[-2]):
-            self._added[-2:] = [Segment.merged(self._added[-2:])]
+            self._added[-2:] = [Postings.merged(self._added[-2:])]
 
-    def attach(self, segment: Segment) -> None:
+    def attach(self, segment: Postings) -> None:
         self._count(len(segment), segment.count_from(OUTLINES))
         self._attached.append(segment)
 

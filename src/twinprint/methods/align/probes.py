@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from twinprint.index.postings import Places, Postings
 from twinprint.methods.align.codebook import unpack
 from twinprint.methods.align.keys import KEY, Keys
-from twinprint.search.segment import Places, Segment
 
 RIVALS = 8
 _DISTANCE_BITS = 12
@@ -43,7 +43,7 @@ class Probe(ABC):
     """How many hits to keep for each row."""
 
     @abstractmethod
-    def scan(self, segments: Sequence[Segment]) -> Hits: ...
+    def scan(self, segments: Sequence[Postings]) -> Hits: ...
 
     def merge(self, parts: Sequence[Hits]) -> Hits:
         """The hits of a whole index from those of its parts, by row and then nearest first."""
@@ -69,7 +69,7 @@ class OwnerProbe(Probe):
 
     id: int
 
-    def scan(self, segments: Sequence[Segment]) -> Hits:
+    def scan(self, segments: Sequence[Postings]) -> Hits:
         parts = []
         for segment in segments:
             if len(places := segment.places_of(self.id)):
@@ -110,7 +110,7 @@ class NearProbe(Probe):
     def distances(words: NDArray[np.uint32], details: NDArray[Any]) -> NDArray[Any]:
         """Whole numbers: from each column of `words` to the row of `details` in its position."""
 
-    def scan(self, segments: Sequence[Segment]) -> Hits:
+    def scan(self, segments: Sequence[Postings]) -> Hits:
         limits = np.full(len(self.first), self.limit, np.int32)
         found = []
         for segment in segments:
@@ -128,7 +128,7 @@ class NearProbe(Probe):
         """Of the ranges, as they lie in memory, where they are read a third more quickly."""
         return self.first.argsort(None)
 
-    def _weighed(self, segment: Segment) -> Iterator[Places]:
+    def _weighed(self, segment: Postings) -> Iterator[Places]:
         """In batches, a column for each key with like signs: row, turn, distance and place."""
         signs, rest = segment.columns["signs"], segment.columns["rest"]
         first = self.first.take(self._order)
@@ -185,7 +185,7 @@ def _nth_nearest(near: Places, count: int, limits: NDArray[np.int32]) -> NDArray
     return np.minimum(limits, ranks[np.searchsorted(ranks, starts) + count - 1] - starts)
 
 
-def _hits(segment: Segment, row: Places, turn: Places, distance: Places, places: Places) -> Hits:
+def _hits(segment: Postings, row: Places, turn: Places, distance: Places, places: Places) -> Hits:
     keys = np.zeros(len(places), KEY)
     for name in "picture", "x", "y", "scale", "angle":
         keys[name] = segment.columns[name].take(places)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.features.keypoints import Floats
+from twinprint.index.postings import Places
 from twinprint.methods.align.codebook import CENTRES, SPLITS, STEP, Homes, codebook
 from twinprint.methods.align.keys import OUTLINE_SPLITS, OUTLINES
 from twinprint.methods.align.probes import OutlineProbe, PointProbe
-from twinprint.search.segment import Places
 
 POINT_UNIT = STEP**2
 """The squared distance between descriptors that one unit of a `PointProbe` stands for."""

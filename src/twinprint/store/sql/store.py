@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from twinprint.errors import CatalogueError
+from twinprint.index.source import Revision
 from twinprint.store.base import Entry, Store, damage_report
 from twinprint.store.records import (
     Change,
@@ -16,7 +17,6 @@ from twinprint.store.records import (
     NotCopy,
     Original,
     Registration,
-    Revision,
 )
 from twinprint.store.sql import audit, rows, writing
 from twinprint.store.sql.database import Connection, Database, every_row

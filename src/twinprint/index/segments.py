@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from twinprint.search.segment import Segment
-from twinprint.store.index_files import IndexFiles, Keys, flatten
-from twinprint.store.segment_files import SegmentFiles
+from twinprint.index.key_files import KeyFiles, Keys, flatten
+from twinprint.index.postings import Postings
+from twinprint.index.segment_files import SegmentFiles
 from twinprint.workers import alive
 
 Ids = NDArray[np.int64]
@@ -32,7 +32,7 @@ class Segments:
     def __init__(self, files: SegmentFiles, live: Ids, *, distrust: bool) -> None:
         self._files, self._live = files, live
         self._unclaimed = np.ones(len(live), bool)
-        self.held: dict[str, Segment] = {}
+        self.held: dict[str, Postings] = {}
         opened = {}
         for name in sorted(files.names()):
             if (segment := files.open(name, distrust=distrust)) is None:
@@ -48,7 +48,7 @@ class Segments:
         """The fingerprints that are in no segment."""
         return self._live[self._unclaimed]
 
-    def tidy(self, loose: IndexFiles, names: list[str], cells: int) -> bool:
+    def tidy(self, loose: KeyFiles, names: list[str], cells: int) -> bool:
         """Seal these loose files if they are many, and merge. False if the disk refuses."""
         with suppress(OSError):
             if loose.size(names) >= MOST_LOOSE:
@@ -59,7 +59,7 @@ class Segments:
             return True
         return False
 
-    def _claim(self, segment: Segment) -> Segment:
+    def _claim(self, segment: Postings) -> Postings:
         """A fingerprint counts in the first segment that has it."""
         live = np.zeros(len(segment.ids), bool)
         if len(self._live):
@@ -68,7 +68,7 @@ class Segments:
             self._unclaimed[at[live]] = False
         return segment if live.all() else replace(segment, live=live)
 
-    def _seal(self, loose: IndexFiles, names: list[str], cells: int) -> None:
+    def _seal(self, loose: KeyFiles, names: list[str], cells: int) -> None:
         lacking = set(self.lacking.tolist())
         left = sorted(names)
         while loose.size(left) >= MOST_LOOSE:
@@ -81,7 +81,7 @@ class Segments:
                 keys |= {id_: held[id_] for id_ in held.keys() & lacking}
                 size += loose.size(taken[-1:])
             if any(map(len, keys.values())):
-                name, segment = self._stored(Segment.of(*flatten(keys), cells))
+                name, segment = self._stored(Postings.of(*flatten(keys), cells))
                 self.held[name] = self._claim(segment)
                 lacking -= keys.keys()
             for name in taken:
@@ -98,13 +98,13 @@ class Segments:
 
     def _replace(self, names: list[str]) -> None:
         parts = [self.held[name] for name in names]
-        new = dict([self._stored(Segment.merged(parts))] if any(map(len, parts)) else [])
+        new = dict([self._stored(Postings.merged(parts))] if any(map(len, parts)) else [])
         for name in set(names) - new.keys():
             self._files.delete(name)
             del self.held[name]
         self.held |= new
 
-    def _stored(self, segment: Segment) -> tuple[str, Segment]:
+    def _stored(self, segment: Postings) -> tuple[str, Postings]:
         name = self._files.add(segment)
         if (mapped := self._files.open(name)) is None:
             raise FileNotFoundError(name)

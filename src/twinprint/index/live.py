@@ -6,22 +6,18 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from twinprint.catalogue import segments
-from twinprint.catalogue.segments import Segments
 from twinprint.errors import FormatError
-from twinprint.search.segment import Segment
-from twinprint.store import Store
-from twinprint.store.index_files import IndexFiles, Keys, flatten
-from twinprint.store.records import Revision
-from twinprint.store.segment_files import SegmentFiles
+from twinprint.index import segments
+from twinprint.index.key_files import KeyFiles, Keys, flatten
+from twinprint.index.postings import Postings
+from twinprint.index.segment_files import SegmentFiles
+from twinprint.index.segments import Segments
+from twinprint.index.source import Keyed, Revision, Source
 from twinprint.workers import alive, report
-
-if TYPE_CHECKING:
-    from twinprint.methods.base import Method
 
 _CHUNK = 128
 """Fingerprints whose keys are derived and saved together."""
@@ -37,16 +33,16 @@ _MOST_REMOVED = 0.05
 """The share of removed fingerprints that an index in memory may hold; they can crowd out others."""
 
 
-class CatalogueIndex:
+class LiveIndex:
     """Opened when first asked for. It belongs to one thread."""
 
-    def __init__(self, store: Store, method: "Method[Any]") -> None:
+    def __init__(self, store: Source, method: Keyed) -> None:
         self._store, self._method = store, method
-        self._files = IndexFiles(store.folder, method.name, method.keys_version)
+        self._files = KeyFiles(store.folder, method.name, method.keys_version)
         self._segment_files = SegmentFiles(store.folder, method.name, method.keys_version, alive)
         self._cells = method.cells
         self._index: Any = None
-        self._segments: dict[str, Segment] = {}
+        self._segments: dict[str, Postings] = {}
         self._stamps: list[tuple[float, int]] | None = []
         self._listed: set[str] = set()
         self._sealing = False
@@ -245,5 +241,5 @@ class NewKeys:
     def save(self) -> None:
         while self._unsaved:
             (method, keys_version), keys = self._unsaved.popitem()
-            IndexFiles(self._catalogue, method, keys_version).add(keys)
+            KeyFiles(self._catalogue, method, keys_version).add(keys)
         self._last_save = time.monotonic()

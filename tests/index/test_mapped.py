@@ -11,13 +11,13 @@ import pytest
 
 from tests.processes import wait_for
 from tests.samples import copy_of, jpeg
-from twinprint.catalogue import index, segments
-from twinprint.catalogue.index import CatalogueIndex
+from twinprint.index import live, segments
+from twinprint.index.key_files import KeyFiles
+from twinprint.index.live import LiveIndex
+from twinprint.index.segment_files import SegmentFiles
 from twinprint.media import open_media
 from twinprint.methods.align.method import Align
 from twinprint.store import Fingerprint, Original, Registration, open_store
-from twinprint.store.index_files import IndexFiles
-from twinprint.store.segment_files import SegmentFiles
 
 COUNT = 48
 
@@ -52,7 +52,7 @@ def add(store, originals):
             original = Original(name=str(seed), kind="image", added=0)
             store.register(Registration(original, originals[seed][:1]))
         keys = {originals[seed][0].id: originals[seed][1] for seed in seeds}
-        IndexFiles(store.folder, "align", Align.keys_version).add(keys)
+        KeyFiles(store.folder, "align", Align.keys_version).add(keys)
 
     return add
 
@@ -61,7 +61,7 @@ def add(store, originals):
 def sealed(store, add):
     """The one segment, of 30 originals."""
     add(range(30))
-    CatalogueIndex(store, Align()).seal()
+    LiveIndex(store, Align()).seal()
     [path] = files(store)
     return path
 
@@ -90,16 +90,16 @@ def assert_holds(catalogue_index, originals, seeds):
 
 
 def test_opening_maps_a_segment_and_reads_none_of_it(store, sealed, originals, monkeypatch):
-    monkeypatch.setattr("twinprint.store.segment_files.hashlib", None)
+    monkeypatch.setattr("twinprint.index.segment_files.hashlib", None)
     method = Watched()
-    assert_holds(CatalogueIndex(store, method), originals, range(30))
+    assert_holds(LiveIndex(store, method), originals, range(30))
     assert (method.derived, files(store, "*.keys")) == (0, {})
     segment = SegmentFiles(store.folder, "align", Align.keys_version, print).open(sealed.name)
     assert isinstance(segment.columns["signs"].base.base.obj, mmap.mmap)
 
 
 def test_one_original_more_or_less_rewrites_nothing(store, sealed, add, originals):
-    before, running = files(store), CatalogueIndex(store, Align())
+    before, running = files(store), LiveIndex(store, Align())
     running.current()
     add([30])
     assert_holds(running, originals, range(31))
@@ -112,10 +112,10 @@ def test_one_original_more_or_less_rewrites_nothing(store, sealed, add, original
 
 def test_segments_are_merged_as_they_pile_up(store, add, originals):
     method = Watched()
-    running = CatalogueIndex(store, method)
+    running = LiveIndex(store, method)
     for start in range(0, COUNT, 12):
         add(range(start, start + 12))
-        CatalogueIndex(store, method).seal()
+        LiveIndex(store, method).seal()
         running.current()
     assert (len(files(store)), method.derived) == (1, 0)
     assert_holds(running, originals, range(COUNT))
@@ -124,11 +124,11 @@ def test_segments_are_merged_as_they_pile_up(store, add, originals):
 def test_removing_most_originals_frees_their_space(store, sealed, originals):
     size = sealed.stat().st_size
     store.remove(map(str, range(20)))
-    assert_holds(CatalogueIndex(store, Align()), originals, range(20, 30))
+    assert_holds(LiveIndex(store, Align()), originals, range(20, 30))
     [smaller] = files(store)
     assert smaller.stat().st_size < size
     store.remove(map(str, range(20, 30)))
-    assert (CatalogueIndex(store, Align()).current().counts, files(store)) == ((0, 0), {})
+    assert (LiveIndex(store, Align()).current().counts, files(store)) == ((0, 0), {})
 
 
 def flip_a_bit(path):
@@ -155,7 +155,7 @@ HARMS = {
 
 @pytest.mark.parametrize("harm", HARMS)
 def test_a_harmed_segment_is_rebuilt_even_while_it_is_open(store, sealed, originals, harm):
-    data, running = sealed.read_bytes(), CatalogueIndex(store, Align())
+    data, running = sealed.read_bytes(), LiveIndex(store, Align())
     running.current()
     HARMS[harm](sealed)
     assert_holds(running, originals, range(30))
@@ -166,14 +166,14 @@ def test_a_check_finds_decay_that_has_left_no_trace(store, sealed):
     data, date = sealed.read_bytes(), sealed.stat().st_mtime
     flip_a_bit(sealed)
     os.utime(sealed, (date, date))
-    CatalogueIndex(store, Align()).reconcile(distrust=True)
+    LiveIndex(store, Align()).reconcile(distrust=True)
     assert sealed.read_bytes() == data
 
 
 def test_a_copied_segment_is_checked_and_kept(store, sealed):
     date, method = sealed.stat().st_mtime, Watched()
     sealed.touch()
-    CatalogueIndex(store, method).current()
+    LiveIndex(store, method).current()
     assert (method.derived, sealed.stat().st_mtime) == (0, date)
 
 
@@ -181,18 +181,18 @@ def test_what_a_killed_merge_leaves_counts_once(store, sealed, add, originals, t
     shutil.copy2(sealed, tmp_path)
     add(range(30, 40))
     shutil.rmtree(sealed.parent)
-    CatalogueIndex(store, Align()).current()
+    LiveIndex(store, Align()).current()
     shutil.copy2(tmp_path / sealed.name, sealed)
-    assert_holds(CatalogueIndex(store, Align()), originals, range(40))
+    assert_holds(LiveIndex(store, Align()), originals, range(40))
     assert len(files(store)) == 1
 
 
 def test_a_rebuild_is_sealed_as_it_goes(store, sealed, originals, monkeypatch):
-    monkeypatch.setattr(index, "_CHUNK", 4)
+    monkeypatch.setattr(live, "_CHUNK", 4)
     monkeypatch.setattr(segments, "MOST_LOOSE", 4000)
     sealed.unlink()
     method = Watched()
-    assert_holds(CatalogueIndex(store, method), originals, range(30))
+    assert_holds(LiveIndex(store, method), originals, range(30))
     assert method.derived == 30
     assert sealed not in files(store)
 
@@ -203,14 +203,14 @@ def test_keys_are_loaded_where_no_segment_can_be_written(store, add, originals, 
 
     monkeypatch.setattr(SegmentFiles, "add", refuse)
     add(range(30))
-    assert_holds(CatalogueIndex(store, Align()), originals, range(30))
+    assert_holds(LiveIndex(store, Align()), originals, range(30))
 
 
 def test_only_one_at_a_time_moves_keys(store, add, monkeypatch):
     add(range(30))
     waiting = threading.Event()
-    monkeypatch.setattr(index, "alive", waiting.set)
-    other = threading.Thread(target=CatalogueIndex(store, Align()).seal)
+    monkeypatch.setattr(live, "alive", waiting.set)
+    other = threading.Thread(target=LiveIndex(store, Align()).seal)
     with SegmentFiles(store.folder, "align", Align.keys_version, print).turn():
         other.start()
         wait_for(waiting.is_set)

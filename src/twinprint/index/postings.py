@@ -38,7 +38,7 @@ class Visit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Segment:
+class Postings:
     """It never changes. Keys have a field `cell`; each other field becomes a column."""
 
     starts: NDArray[np.uint32]
@@ -72,7 +72,7 @@ class Segment:
         return cls(starts, ids[firsts], sizes.astype(np.uint32), owners[order], places, columns)
 
     @classmethod
-    def merged(cls, parts: Sequence["Segment"]) -> Self:
+    def merged(cls, parts: Sequence["Postings"]) -> Self:
         """The live keys of all `parts`."""
         kept = [slice(None) if part.live is None else part.live for part in parts]
         ids = np.concatenate([part.ids[live] for part, live in zip(parts, kept, strict=True)])

@@ -20,8 +20,8 @@ from pathlib import Path
 import numpy as np
 
 from twinprint import files
-from twinprint.search.segment import Segment
-from twinprint.store.index_files import Derived
+from twinprint.index.key_files import Derived
+from twinprint.index.postings import Postings
 
 _SOUND = 946_684_800  # the start of 2000
 _ALIGNMENT = 64
@@ -40,7 +40,7 @@ class SegmentFiles(Derived):
         super().__init__(catalogue, method, keys_version)
         self._alive = alive
 
-    def open(self, name: str, *, distrust: bool = False) -> Segment | None:
+    def open(self, name: str, *, distrust: bool = False) -> Postings | None:
         """None if the file has gone or is damaged. With `distrust`, its date counts for nothing."""
         try:
             with (self._folder / name).open("rb") as file:
@@ -64,7 +64,7 @@ class SegmentFiles(Derived):
         except OSError:
             return None
 
-    def add(self, segment: Segment) -> str:
+    def add(self, segment: Postings) -> str:
         """Gives the new file's name. Raises `OSError` on a full or read-only disk."""
         arrays = {name: getattr(segment, name) for name in _FIXED} | segment.columns
         layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
@@ -114,7 +114,7 @@ def _is_taken(lock: sqlite3.Connection) -> bool:
     return False
 
 
-def _laid_over(data: mmap.mmap) -> Segment:
+def _laid_over(data: mmap.mmap) -> Postings:
     """Raises `ValueError` if the file is cut short."""
     layout, arrays = json.loads(data.readline()), {}
     end = data.tell()
@@ -123,4 +123,4 @@ def _laid_over(data: mmap.mmap) -> Segment:
         arrays[name] = np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape)
         end = start + arrays[name].nbytes
     fixed = {name: arrays.pop(name) for name in _FIXED}
-    return Segment(**fixed, columns=arrays, live=None)
+    return Postings(**fixed, columns=arrays, live=None)

@@ -88,7 +88,7 @@ class Derived:
         return [name for name in names if name and name["suffix"] == self.suffix]
 
 
-class IndexFiles(Derived):
+class KeyFiles(Derived):
     """Loose keys, which a search loads. Writing is skipped on a full or read-only disk."""
 
     suffix = "keys"

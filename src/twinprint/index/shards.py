@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from twinprint.catalogue.index import CatalogueIndex
-from twinprint.catalogue.joining import JOINED
-from twinprint.store import Store
-from twinprint.store.records import Revision
+from twinprint.index.live import LiveIndex
+from twinprint.index.source import Keyed, Revision, Source
 from twinprint.workers.shards import Shard, on_every_shard
 
-if TYPE_CHECKING:
-    from twinprint.methods.base import Method
+Ask = Callable[[Callable[[Any], Any]], list[Any]]
+"""Applies a picklable function to each shard's index."""
 
 
-class ShardIndex(CatalogueIndex):
+class ShardIndex(LiveIndex):
     """One shard, in the worker that keeps it."""
 
-    def __init__(self, store: Store, method: "Method[Any]", shard: Shard) -> None:
+    def __init__(self, store: Source, method: Keyed, shard: Shard) -> None:
         view = store.shard(*shard)
         with suppress(OSError):  # Then the keys are kept in memory alone.
             view.folder.mkdir(0o700, exist_ok=True)
@@ -32,22 +30,29 @@ class ShardIndex(CatalogueIndex):
         return self._latest[1]
 
 
-class JoinedIndex(CatalogueIndex):
+class JoinedIndex(LiveIndex):
     """All the shards, in the worker that reads a query. It holds no keys."""
 
     def __init__(
-        self, store: Store, method: "Method[Any]", open_shard: Callable[[Shard], ShardIndex]
+        self,
+        store: Source,
+        method: Keyed,
+        open_shard: Callable[[Shard], ShardIndex],
+        join: Callable[[Ask], Any],
     ) -> None:
-        """`open_shard` must be picklable. It is called where each shard is kept."""
+        """`open_shard` must be picklable. It is called where each shard is kept.
+
+        `join` makes a stand-in for the method's index, which merges the shards' answers.
+        """
         super().__init__(store, method)
-        self._open_shard = open_shard
+        self._open_shard, self._join = open_shard, join
         self._latest: tuple[Revision, Any] | None = None
 
     def current(self) -> Any:
         revision = self._store.revision(self._method.name)
         if not self._latest or self._latest[0] != revision:
             self.damaged.clear()
-            self._latest = revision, JOINED[self._method.name](partial(self._ask, revision))
+            self._latest = revision, self._join(partial(self._ask, revision))
         return self._latest[1]
 
     def _ask(self, revision: Revision, look_up: Callable[[Any], Any]) -> list[Any]:

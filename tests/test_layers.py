@@ -12,7 +12,7 @@ PACKAGE = Path(twinprint.__file__).parent
 LAYERS = [
     {"errors"},
     {"records", "files", "extras"},
-    {"media", "workers", "output_folder"},
+    {"media", "workers", "output_file", "output_folder"},
     {"features", "index"},
     {"search"},
     {"methods"},

@@ -92,3 +92,6 @@ time_limit = click.option(
     help="Give up on a file that makes no progress for this long.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+force = click.option(
+    "--force", is_flag=True, help="Replace the output even if twinprint did not write it there."
+)

@@ -1,6 +1,5 @@
 """The options for CSV and HTML output, and `find`'s results in those forms."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
@@ -13,6 +12,7 @@ from twinprint.cli import output
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import describe
 from twinprint.errors import UsageError
+from twinprint.output_file import OutputFile
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
@@ -36,14 +36,19 @@ report = click.option(
 )
 
 
-def check_choices(as_json: bool, as_csv: bool, report: Path | None) -> None:
-    """Before any work is done."""
+def check_choices(
+    as_json: bool, as_csv: bool, report: Path | None, force: bool
+) -> OutputFile | None:
+    """Before any work is done. Gives the report's file."""
     if as_json and as_csv:
         raise UsageError("Choose one of --json and --csv.")
-    if report and report.suffix.lower() not in (".html", ".htm"):
+    if not report:
+        return None
+    from twinprint.reports.pages import is_page
+
+    if report.suffix.lower() not in (".html", ".htm"):
         raise UsageError("The report's name must end in .html.")
-    if report and not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
-        raise UsageError(f"{report} cannot be written: its folder is missing or read-only.")
+    return OutputFile(report, "report", force=force, recognise=is_page)
 
 
 def print_csv(rows: Iterable[Iterable["Cell"]]) -> None:
@@ -56,12 +61,12 @@ def print_csv(rows: Iterable[Iterable["Cell"]]) -> None:
     write_rows(sys.stdout, (map(safe, row) for row in rows))
 
 
-def save_page(page: "Page", path: Path, pool: Pool) -> None:
+def save_page(page: "Page", out: OutputFile, pool: Pool) -> None:
     from twinprint.reports.pages import write_page
 
     with ProgressBar("Drawing") as bar:
-        write_page(page, path, pool, bar.advance)
-    output.note(f"Wrote {path}.")
+        write_page(page, out, pool, bar.advance)
+    output.note(f"Wrote {out.path}.")
 
 
 def print_find_rows(result: "Result") -> None:
@@ -83,7 +88,9 @@ def _find_rows(result: "Result") -> Iterator[list["Cell"]]:
             yield [result.query, *head, int(match["mirrored"]), *box, *timing, None]
 
 
-def reported(results: Iterable["Result"], catalogue: "Catalogue", path: Path) -> Iterator["Result"]:
+def reported(
+    results: Iterable["Result"], catalogue: "Catalogue", out: OutputFile
+) -> Iterator["Result"]:
     """Pass `find`'s results on, and write their page after the last."""
     seen = []
     for result in results:
@@ -91,7 +98,7 @@ def reported(results: Iterable["Result"], catalogue: "Catalogue", path: Path) ->
         yield result
     # To another machine, a query's name as it was typed would mean nothing.
     with Pool() if catalogue.pool.distant else nullcontext(catalogue.pool) as pool:
-        save_page(_find_page(seen, catalogue), path, pool)
+        save_page(_find_page(seen, catalogue), out, pool)
 
 
 def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":

@@ -12,11 +12,11 @@ import gmpy2
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from twinprint.errors import FormatError
+from twinprint.output_file import NewFile, StrPath
 from twinprint.private import armour, certificate, passphrases
 from twinprint.private.errors import PassphraseNeeded
 from twinprint.private.fields import join_numbers, split_numbers
 from twinprint.private.paillier import DEFAULT_BITS, KEY_SIZES, Factors
-from twinprint.private.streams import StrPath, create, refuse_existing
 
 VERSION = 1
 EXCHANGE_BYTES = 32
@@ -130,13 +130,12 @@ def keygen(
     secret: StrPath, public: StrPath, *, bits: int = DEFAULT_BITS, passphrase: str | None = None
 ) -> SecretKey:
     """Make a key pair and write both files, or neither. Nothing is ever overwritten."""
-    for path in (secret, public):
-        refuse_existing(path)
+    secret_file, public_file = NewFile(secret), NewFile(public)
     key = SecretKey.generate(bits)
-    with create(secret) as file:
+    with secret_file.writing() as file:
         file.write(key.to_text(passphrase).encode())
     try:
-        with create(public) as file:
+        with public_file.writing() as file:
             file.write(key.public.to_text().encode())
     except BaseException:
         Path(secret).unlink()

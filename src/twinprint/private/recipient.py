@@ -10,19 +10,20 @@ from twinprint.features.block_hash import Frames
 from twinprint.media import Progress, open_media
 from twinprint.methods.keyframe_lcs.timeline import Timeline
 from twinprint.methods.keyframe_lcs.video_hash import read_ticks
+from twinprint.output_file import NewFile, StrPath, destination
 from twinprint.private import likeness, packing
 from twinprint.private.envelope import Envelope, recipient_key
 from twinprint.private.errors import NotVerified, WrongKey
 from twinprint.private.keys import SecretKey
 from twinprint.private.sealed import SealedFile
-from twinprint.private.streams import Stored, StrPath, create, open_source, refuse_existing
+from twinprint.private.streams import Stored, open_source
 from twinprint.workers import Pool, WorkerError, report
 
 
 def unseal(
     source: Stored,
     secret: SecretKey,
-    out: StrPath,
+    out: StrPath | NewFile,
     *,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -32,7 +33,7 @@ def unseal(
     Raises `NotVerified`, having written nothing, unless it is the media that a server would have
     hashed. `progress` is told the keyframes decrypted out of all.
     """
-    refuse_existing(out)
+    target = destination(out)
     with open_source(source) as file, Pool(jobs) as pool:
         sealed = SealedFile(file)
         header, binding = sealed.header, sealed.verify_checksum()
@@ -50,7 +51,7 @@ def unseal(
             genuine = False
         if not genuine:
             raise NotVerified
-        with create(out) as plain:
+        with target.writing() as plain:
             plain.writelines(envelope.chunks(file))
 
 

@@ -14,17 +14,11 @@ from twinprint.features.block_hash import Frames
 from twinprint.media import Progress, open_media
 from twinprint.methods.keyframe_lcs.timeline import Timeline
 from twinprint.methods.keyframe_lcs.video_hash import VideoHash
+from twinprint.output_file import NewFile, StrPath, destination
 from twinprint.private import envelope, packing, paillier
 from twinprint.private.keys import PublicKey
 from twinprint.private.sealed import Header, check_keyframes, write_sealed
-from twinprint.private.streams import (
-    Stored,
-    StrPath,
-    create,
-    length_of,
-    open_source,
-    refuse_existing,
-)
+from twinprint.private.streams import Stored, length_of, open_source
 from twinprint.records import Kind
 from twinprint.workers import Pool, alive, report
 
@@ -44,7 +38,7 @@ class Sealing:
 def seal(
     source: Stored,
     to: PublicKey,
-    out: StrPath,
+    out: StrPath | NewFile,
     *,
     uniform: bool = False,
     jobs: int | None = None,
@@ -58,7 +52,7 @@ def seal(
     keyframes encrypted out of all. Plain frames stay in memory. To seal many files, share
     a `pool`: its workers keep their tables.
     """
-    refuse_existing(out)
+    target = destination(out)
     media_key, share = envelope.sender_key(to)
     with open_source(source) as media, nullcontext(pool) if pool else Pool(jobs) as workers:
         state = _state_of(source)
@@ -66,7 +60,7 @@ def seal(
         timeline, frames, warnings = workers.call(_read_keyframes, source, progress=reading)
         header = Header(to.to_bytes(), to.bits, share, timeline, length_of(media))
         groups = _encrypt_on_every_core(frames, to, uniform, workers, progress)
-        with create(out) as file:
+        with target.writing() as file:
             write_sealed(file, header, groups, media, media_key)
             if _state_of(source) != state:
                 raise MediaError("The file changed while it was being sealed.")

@@ -1,6 +1,7 @@
 """One HTML file that holds its pictures, runs no script and loads nothing."""
 
 import base64
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,11 +11,15 @@ from typing import Any, Literal
 import jinja2
 
 from twinprint.errors import TwinprintError
-from twinprint.files import write_privately
+from twinprint.output_file import NewFile
 from twinprint.workers import Pool
 
 MOST_PICTURES = 3000
 """About 100 MB, which a browser still opens. Later files are listed without."""
+_HEAD = re.compile(
+    r"<!doctype html>\n<html lang=\"en\">\n<head>\n(<meta [^>]*>\n)*"
+    r"<meta [^>]*default-src 'none'[^>]*>\n<title>[^<]* · twinprint</title>\n"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Page:
     """Whether each picture takes a whole row."""
 
 
-def write_page(page: Page, path: Path, pool: Pool, advance: Callable[[], None]) -> None:
+def write_page(page: Page, out: NewFile, pool: Pool, advance: Callable[[], None]) -> None:
     """Streamed, and readable by its owner alone. `advance` is called for each picture."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("twinprint.reports"),
@@ -59,7 +64,7 @@ def write_page(page: Page, path: Path, pool: Pool, advance: Callable[[], None]) 
     )
     wanted = [card.picture for section in page.sections for card in section.cards if card.picture]
     work: Iterator[tuple[None, Any]] = ((None, pool.submit(*c)) for c in wanted[:MOST_PICTURES])
-    with closing(pool.in_order(work)) as pictures, write_privately(path, overwrite=True) as file:
+    with closing(pool.in_order(work)) as pictures, out.writing() as file:
 
         def next_picture() -> tuple[str | None, str | None]:
             """Its base64, or else why there is none."""
@@ -74,3 +79,9 @@ def write_page(page: Page, path: Path, pool: Pool, advance: Callable[[], None]) 
         template = environment.get_template("page.html")
         for text in template.generate(page=page, next_picture=next_picture):
             file.write(text.encode(errors="backslashreplace"))
+
+
+def is_page(path: Path) -> bool:
+    """Whether the file begins as only `write_page` begins one."""
+    with path.open("rb") as file:
+        return bool(_HEAD.match(file.read(1024).decode(errors="replace")))

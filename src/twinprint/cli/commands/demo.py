@@ -17,8 +17,9 @@ from twinprint.output_folder import claim_folder
     show_default=True,
     help="For the samples, their catalogue and the evidence pictures.",
 )
+@options.force
 @options.jobs
-def demo(out: Path, jobs: int | None) -> None:
+def demo(out: Path, force: bool, jobs: int | None) -> None:
     """Register sample media, edit it, find the copies and draw the evidence.
 
     It needs no network, and leaves your own catalogue alone.
@@ -26,7 +27,7 @@ def demo(out: Path, jobs: int | None) -> None:
     from twinprint.catalogue import Catalogue
     from twinprint.demo import STEPS, Stage
 
-    claim_folder(out, "demo")
+    claim_folder(out, "demo", force=force)
     with Catalogue(out.absolute() / "catalogue", jobs=jobs) as catalogue:
         for number, step in enumerate(STEPS, 1):
             chapter = step(Stage(out, catalogue))

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     help="Move the spare copies there. `twinprint undo` brings them back.",
 )
 @reporting.report
+@options.force
 @options.as_json
 @reporting.as_csv
 @options.catalogue
@@ -53,6 +54,7 @@ def dupes(
     against: tuple[str, ...],
     move_to: str | None,
     report: Path | None,
+    force: bool,
     as_json: bool,
     as_csv: bool,
     location: str | None,
@@ -75,7 +77,7 @@ def dupes(
     from twinprint.dupes import find_duplicates, move_copies
     from twinprint.dupes.moving import ONLY_LOCAL
 
-    reporting.check_choices(as_json, as_csv, report)
+    page_file = reporting.check_choices(as_json, as_csv, report, force)
     if missing := [each for each in against if not (is_url(each) or os.path.exists(each))]:  # noqa: PTH110
         raise UsageError(f"The reference folder {missing[0]} does not exist.")
     if move_to is not None:
@@ -99,9 +101,9 @@ def dupes(
         else:
             duplicates.print_table(found)
         output.note(duplicates.summary(found))
-        if report:
+        if page_file:
             reporting.save_page(
-                duplicates.page(found, tuple(map(without_secrets, paths))), report, pool
+                duplicates.page(found, tuple(map(without_secrets, paths))), page_file, pool
             )
     if move_to is not None:
         try:

@@ -30,6 +30,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     show_default=True,
     help="For the report, the copies and the cache. Use it again to resume.",
 )
+@options.force
 @click.option(
     "--method",
     "methods",
@@ -74,6 +75,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def evaluate(
     folder: Path,
     out: Path,
+    force: bool,
     methods: tuple[str, ...],
     protocol: str | None,
     truth: Path | None,
@@ -110,7 +112,7 @@ def evaluate(
     run = get_protocol(protocol) if protocol else measure.measure_folder
     if truth and queries:
         run = partial(measure.measure_truth, truth, queries)
-    claim_folder(out, "evaluate")
+    claim_folder(out, "evaluate", force=force)
     with Workshop(out, jobs, _track) as workshop:
         sections = run(Study(folder, workshop, methods, peers, edits, seed, scale, false_rate))
     settings = {

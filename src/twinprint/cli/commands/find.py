@@ -1,5 +1,6 @@
 """`find` and `compare`: say what a file copies."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import print_result, print_results
 from twinprint.errors import UsageError
-from twinprint.files import write_privately
+from twinprint.output_file import OutputFile
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WE
 @options.as_json
 @reporting.as_csv
 @reporting.report
+@options.force
 def find(
     paths: tuple[str, ...],
     location: str | None,
@@ -42,6 +44,7 @@ def find(
     as_json: bool,
     as_csv: bool,
     report: Path | None,
+    force: bool,
 ) -> None:
     """Say which originals each file copies, where and when.
 
@@ -49,7 +52,7 @@ def find(
     """
     from twinprint.catalogue import Catalogue
 
-    reporting.check_choices(as_json, as_csv, report)
+    page_file = reporting.check_choices(as_json, as_csv, report, force)
     with (
         remote.cluster_at(scheduler, time_limit, shards) as cluster,
         Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
@@ -60,8 +63,8 @@ def find(
             sources, method=method, threshold=threshold, progress=bar.within
         )
         results = bar.track(found, lambda result: result.query)
-        if report:
-            results = reporting.reported(results, catalogue, report)
+        if page_file:
+            results = reporting.reported(results, catalogue, page_file)
         if as_csv:
             reporting.print_csv([reporting.FIND_COLUMNS])
         print_results(results, as_json=as_json, show=reporting.print_find_rows if as_csv else None)
@@ -78,6 +81,7 @@ def find(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Draw the two with the evidence marked.",
 )
+@options.force
 @options.time_limit
 @options.as_json
 def compare(
@@ -86,6 +90,7 @@ def compare(
     method: str,
     threshold: float | None,
     picture: Path | None,
+    force: bool,
     time_limit: float,
     as_json: bool,
 ) -> None:
@@ -95,36 +100,35 @@ def compare(
     """
     from twinprint.catalogue import compare_result
 
-    if picture:
-        _check_destination(picture, original, query)
     with Pool(1, time_limit=time_limit) as pool:
+        out = _picture_file(pool, picture, force, original, query) if picture else None
         with ProgressBar("Comparing") as bar:
             result = compare_result(
                 original, query, method=method, threshold=threshold, pool=pool, progress=bar.within
             )
         print_result(result, as_json=as_json)
-        if picture and not result.error:
-            _draw(pool, original, query, next(iter(result.matches), None), picture)
+        if out and not result.error:
+            _draw(pool, original, query, next(iter(result.matches), None), out)
     status.finish(failed=bool(result.error), matched=bool(result.matches))
 
 
-def _check_destination(picture: Path, *inputs: str) -> None:
-    if picture.suffix.lower() not in _PICTURE_FORMATS:
+def _picture_file(pool: Pool, path: Path, force: bool, *inputs: str) -> OutputFile:
+    from twinprint.drawing import is_evidence
+
+    if path.suffix.lower() not in _PICTURE_FORMATS:
         raise UsageError(f"The picture's name must end in one of {', '.join(_PICTURE_FORMATS)}.")
-    if not picture.parent.is_dir():
-        raise UsageError(f"There is no folder {picture.parent} to put the picture in.")
-    if picture.exists() and any(Path(path).exists() and picture.samefile(path) for path in inputs):
-        raise UsageError(f"{picture} is one of the files compared; give the picture another name.")
+    recognise = partial(pool.call, is_evidence)
+    return OutputFile(path, "picture", force=force, inputs=inputs, recognise=recognise)
 
 
-def _draw(pool: Pool, original: str, query: str, match: "Match | None", picture: Path) -> None:
+def _draw(pool: Pool, original: str, query: str, match: "Match | None", out: OutputFile) -> None:
     from twinprint.drawing import draw_match
 
     names = output.escape(Path(original).name), output.escape(Path(query).name)
     drawn = pool.call(draw_match, original, query, match, names)
-    with write_privately(picture, overwrite=True) as file:
-        drawn.save(file, _PICTURE_FORMATS[picture.suffix.lower()])
-    output.note(f"Drew {picture}.")
+    with out.writing() as file:
+        drawn.save(file, _PICTURE_FORMATS[out.path.suffix.lower()])
+    output.note(f"Drew {out.path}.")
 
 
 COMMANDS = [find, compare]

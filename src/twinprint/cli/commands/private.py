@@ -14,6 +14,7 @@ from twinprint.cli import options, output
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import print_results
 from twinprint.errors import TwinprintError, UsageError
+from twinprint.output_file import OutputFile
 
 if TYPE_CHECKING:
     from twinprint.private import SecretKey
@@ -23,7 +24,7 @@ _METHODS = ("keyframe-lcs", "keyframe-lcs:paper")
 
 _file = click.argument("file", type=options.PATH)
 _required_path = partial(click.option, metavar="PATH", required=True, type=options.PATH)
-_out = _required_path("--out", help="The file to create. It must not exist.")
+_out = _required_path("--out", help="The file to write.")
 
 
 @click.group()
@@ -64,17 +65,21 @@ def keygen(secret: str, public: str, bits: int, ask: bool) -> None:
 @_file
 @_required_path("--to", help="The recipient's public key.")
 @_out
+@options.force
 @click.option(
     "--uniform", is_flag=True, help="Encrypt without short exponents, several times more slowly."
 )
 @options.jobs
-def seal(file: str, to: str, out: str, uniform: bool, jobs: int | None) -> None:
+def seal(file: str, to: str, out: str, force: bool, uniform: bool, jobs: int | None) -> None:
     """Encrypt a picture or video so that a server can match it, and one recipient open it."""
     from twinprint.private import seal
 
+    target = OutputFile(out, "sealed file", force=force, inputs=(file, to))
     key = options.public_key(to)
     with _about(file), ProgressBar("Sealing", 1) as bar:
-        done = seal(file, key, out, uniform=uniform, jobs=jobs, progress=partial(bar.within, file))
+        done = seal(
+            file, key, target, uniform=uniform, jobs=jobs, progress=partial(bar.within, file)
+        )
     output.about_file(file, None, done.warnings)
     keyframes = output.count(done.keyframes, "keyframe")
     output.note(f"Sealed {out}, with {keyframes}, for key {key.identifier}.")
@@ -127,14 +132,16 @@ def match(
 @_file
 @_required_path("--secret", help=f"The secret key. {_PASSPHRASE} gives its passphrase, if any.")
 @_out
+@options.force
 @options.jobs
-def open_(file: str, secret: str, out: str, jobs: int | None) -> None:
+def open_(file: str, secret: str, out: str, force: bool, jobs: int | None) -> None:
     """Decrypt a sealed file, after verifying that it is what the server matched."""
     from twinprint.private import unseal
 
+    target = OutputFile(out, "opened file", force=force, inputs=(file, secret))
     key = _secret_key(secret)
     with _about(file), ProgressBar("Opening", 1) as bar:
-        unseal(file, key, out, jobs=jobs, progress=partial(bar.within, file))
+        unseal(file, key, target, jobs=jobs, progress=partial(bar.within, file))
     output.note(f"Verified {file}, and wrote {out}.")
 
 

@@ -82,6 +82,8 @@ class Video(Media):
     kind = "video"
     duration: float | None
     """From the header, if it says; exact once the frames have been read to the end."""
+    frame_rate: float | None = None
+    """Frames a second on average, if the header says."""
 
     @abstractmethod
     def frames(

@@ -51,6 +51,7 @@ class FileVideo(TimedVideo):
         self._orientation = orientation_of(first)
         self._stored_size = first.width, first.height
         stream = container.stream
+        self.frame_rate = float(stream.average_rate or stream.base_rate or 0) or None
         self._pixel_shape = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio
         has_alpha = any(component.is_alpha for component in first.format.components)
         self._transparent = has_alpha and container.keeps_alpha

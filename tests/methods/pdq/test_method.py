@@ -79,10 +79,12 @@ def test_blank_pictures_are_refused(level):
         PDQ.search(blank, PDQ.new_index(), {}.get)
 
 
-def test_a_video_is_hashed_once_a_second_with_frame_numbers():
+def test_a_fingerprint_holds_metas_frames_and_the_first_of_each_second():
     with open_media(film([0, 0.4, 0.8, 1.2, 1.6, 2.0, 5.5, 5.9])) as video:
+        video.frame_rate = 4.9
         rows = Hashes.from_bytes(PDQ.fingerprint(video)).rows()
-    assert [(row.number, row.seconds) for row in rows] == [(0, 0), (3, 1.2), (5, 2), (6, 5.5)]
+    frames = [(row.number, row.seconds) for row in rows]
+    assert frames == [(0, 0), (3, 1.2), (4, 1.6), (5, 2), (6, 5.5)]
 
 
 def test_a_smaller_copy_of_a_video_matches():

@@ -5,7 +5,7 @@ from twinprint.exchange.hashlist.entries import ListedHash
 from twinprint.media import open_media
 from twinprint.methods import get_method
 from twinprint.methods.pdq.hashes import MIN_QUALITY
-from twinprint.methods.pdq.sampling import hash_media
+from twinprint.methods.pdq.sampling import LISTED, hash_media
 from twinprint.workers import report
 
 
@@ -17,7 +17,7 @@ def hash_file(path: str, method_name: str, label: str | None) -> tuple[ListedHas
         if media.kind not in method.kinds:
             raise MediaError(f"The method {method.name} does not take {media.kind}s.")
         if method.name == "pdq":
-            hashes, _ = hash_media(media)
+            hashes = hash_media(media, LISTED)
             fingerprint = hashes.to_bytes()
             if not hashes.usable.any():
                 notes.append(

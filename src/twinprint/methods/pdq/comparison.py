@@ -23,22 +23,27 @@ class Comparison:
         self._our_rows, self._their_rows = map(np.flatnonzero, (query.usable, original.usable))
         self._ours, self._theirs = bits[self._our_rows], original.bits[self._their_rows]
         self._distances, self._nearest = _nearest(self._ours, self._theirs)
+        self._videos = query.kind == original.kind == "video"
+        self.score = (
+            _matched_share(self._ours, self._distances)
+            if self._videos
+            else max(0, _FARTHEST - int(self._distances.min())) / _FARTHEST
+        )
 
     def finding(self, *, mirrored: bool) -> Finding:
-        if self._query.kind == self._original.kind == "video":
-            return self._by_share(mirrored)
-        return self._by_distance(mirrored)
+        return self._by_share(mirrored) if self._videos else self._by_distance(mirrored)
 
     def _by_share(self, mirrored: bool) -> Finding:
         """vPDQ: the share of distinct frames that have a match, in any order."""
-        ours = _matched_share(self._ours, self._distances)
-        theirs = _matched_share(self._theirs, _nearest(self._theirs, self._ours)[0])
+        listed = self._original.bits[self._original.usable & self._original.listed]
+        listed = listed if len(listed) else self._theirs
+        theirs = _matched_share(listed, _nearest(listed, self._ours)[0])
         return Finding(
-            score=ours,
-            raw=100 * ours,
+            score=self.score,
+            raw=100 * self.score,
             mirrored=mirrored,
             segments=self._segments(MATCH_DISTANCE),
-            coverage=Coverage(ours, theirs),
+            coverage=Coverage(self.score, theirs),
             evidence={"least_distance": int(self._distances.min())},
         )
 
@@ -56,7 +61,7 @@ class Comparison:
         has_pages = _page(self._query, -1) > 1 or _page(self._original, -1) > 1
         pages = _page(self._query, our_row), _page(self._original, their_row)
         return Finding(
-            score=max(0, _FARTHEST - distance) / _FARTHEST,
+            score=self.score,
             raw=distance,
             mirrored=mirrored,
             segments=segments,

@@ -77,6 +77,16 @@ class Hashes:
         return self.table["quality"] >= MIN_QUALITY
 
     @property
+    def listed(self) -> NDArray[np.bool_]:
+        """Which rows a list would hold: every n-th frame if they are all here, and else all."""
+        numbers = self.table["number"].astype(int)
+        # The second of Meta's frames comes before or after the first frame of the next second.
+        for step in numbers[1:3][numbers[1:3] > 0]:
+            if (on_step := numbers % step == 0).sum() == numbers[-1] // step + 1:
+                return on_step
+        return np.ones(len(numbers), bool)
+
+    @property
     def bits(self) -> NDArray[np.uint8]:
         """Shape (rows, 32)."""
         return self.table["hash"]

@@ -14,7 +14,7 @@ from twinprint.methods.pdq.comparison import THRESHOLD, Comparison
 from twinprint.methods.pdq.hashes import MIN_QUALITY, VERSION, Hashes
 from twinprint.methods.pdq.hashing import MIRRORED
 from twinprint.methods.pdq.index import HammingIndex, as_keys
-from twinprint.methods.pdq.sampling import hash_media
+from twinprint.methods.pdq.sampling import Sampling, hash_media, sample_query
 from twinprint.records import Finding
 
 
@@ -26,7 +26,7 @@ class Pdq(Method[HammingIndex]):
     threshold = THRESHOLD
 
     def fingerprint(self, media: Media) -> bytes:
-        hashes, _ = hash_media(media)
+        hashes = hash_media(media)
         _require_detail(hashes)
         return hashes.to_bytes()
 
@@ -38,48 +38,53 @@ class Pdq(Method[HammingIndex]):
         return HammingIndex()
 
     def search(self, query: Media, index: HammingIndex, fetch: Fetch) -> dict[int, Finding]:
-        return _search(*hash_media(query, turned=True), index, fetch)
+        return _search(sample_query(query), index, fetch)
 
     def search_fingerprint(
         self, query: bytes, index: HammingIndex, fetch: Fetch
     ) -> dict[int, Finding]:
         """A hash cannot be turned, so this finds upright copies only."""
         hashes = Hashes.from_bytes(query)
-        return _search(hashes, hashes.bits[None], index, fetch)
+        return _search([Sampling(hashes, hashes.bits[None])], index, fetch)
 
     def compare(self, fingerprint: bytes, query: Media) -> Finding | None:
         """With no index in the way, even unrelated media get their score."""
-        hashes, orientations = hash_media(query, turned=True)
-        _require_detail(hashes)
+        samplings = _with_detail(sample_query(query))
         original = Hashes.from_bytes(fingerprint)
         if not original.usable.any():
             return None
-        return _best(hashes, orientations, range(len(orientations)), original)
+        return _best(samplings, range(len(MIRRORED)), original)
 
 
-def _search(
-    query: Hashes, orientations: NDArray[np.uint8], index: HammingIndex, fetch: Fetch
-) -> dict[int, Finding]:
-    _require_detail(query)
+def _search(query: list[Sampling], index: HammingIndex, fetch: Fetch) -> dict[int, Finding]:
+    query = _with_detail(query)
+    usable = np.concatenate([each.orientations[:, each.hashes.usable] for each in query], axis=1)
     candidates = defaultdict(list)
-    for turn, bits in enumerate(orientations):
-        for id_ in index.near(bits[query.usable]):
+    for turn, bits in enumerate(usable):
+        for id_ in index.near(bits):
             candidates[id_].append(turn)
     return {
-        id_: _best(query, orientations, turns, Hashes.from_bytes(fingerprint))
+        id_: _best(query, turns, Hashes.from_bytes(fingerprint))
         for id_, turns in candidates.items()
         if (fingerprint := fetch(id_))
     }
 
 
-def _best(
-    query: Hashes, orientations: NDArray[np.uint8], turns: Iterable[int], original: Hashes
-) -> Finding:
-    findings = (
-        Comparison(query, orientations[turn], original).finding(mirrored=MIRRORED[turn])
+def _best(query: list[Sampling], turns: Iterable[int], original: Hashes) -> Finding:
+    comparisons = (
+        (Comparison(each.hashes, each.orientations[turn], original), turn)
         for turn in turns
+        for each in query
     )
-    return max(findings, key=lambda finding: finding.score)
+    best, turn = max(comparisons, key=lambda pair: pair[0].score)
+    return best.finding(mirrored=MIRRORED[turn])
+
+
+def _with_detail(samplings: list[Sampling]) -> list[Sampling]:
+    usable = [each for each in samplings if each.hashes.usable.any()]
+    if not usable:
+        _require_detail(samplings[0].hashes)
+    return usable
 
 
 def _require_detail(hashes: Hashes) -> None:

@@ -12,14 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from twinprint.dupes.difference import Floats
 from twinprint.media import Pixels, Size
+from twinprint.sameness.arrays import Floats, blur, contrast, sample
 
 _BASIS = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS).T
 _BLOCK_DCT = np.kron(_BASIS, _BASIS).T
 _MOST_BLOCKS = 6000
 _MOST_LINES = 256
 _BANDS = 25
+_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,18 @@ class Spectra:
     def ratio(self, start: int, stop: int) -> float:
         """The larger one's power over the smaller one's, in a range of bands."""
         return float(self.large[start:stop].sum() / self.small[start:stop].sum())
+
+
+def has_other_grain(first: Pixels, second: Pixels) -> bool:
+    """Whether both are grainy where they are smooth, each in its own way, as two exposures are."""
+    a, b = (cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32) for rgb in (first, second))
+    mean = blur(a + b, 2)
+    edges = sample(contrast(mean, 7), _SAMPLES)
+    smooth = edges <= np.quantile(edges, 0.25)
+    a, b = (sample(grey - blur(grey, 1), _SAMPLES)[smooth] for grey in (a, b))
+    if len(a) < 500 or min(np.median(np.abs(a)), np.median(np.abs(b))) < 0.7:
+        return False
+    return bool(np.mean(np.sign(a) == np.sign(b)) < 0.68)
 
 
 def _resampled(grey: Pixels, size: Size) -> Pixels:

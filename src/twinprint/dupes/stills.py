@@ -5,22 +5,22 @@ from math import prod
 
 import numpy as np
 
-from twinprint.dupes.difference import Floats, Limit, Limits, difference, has_other_grain
-from twinprint.dupes.lineage import Rounding, Spectra, gap_filling, rounding
+from twinprint.dupes.difference import difference_in
+from twinprint.dupes.lineage import Rounding, Spectra, gap_filling, has_other_grain, rounding
 from twinprint.dupes.records import Advantage, Difference, File, Verdict
-from twinprint.dupes.turns import common_size, inverse
-from twinprint.media import Picture, Pixels, Size, Still, files
+from twinprint.dupes.turns import inverse
+from twinprint.media import Picture, Pixels, Size, Still, files, fit_area
 from twinprint.media.bitmap import exif_orientation
 from twinprint.media.plugins import read_header
 from twinprint.media.resize import turn_size, turn_upright
+from twinprint.sameness import ONE_SIZE, RESIZED, changes_between, common_size
+from twinprint.sameness.arrays import Floats
 from twinprint.workers import alive
 
-_AREA = 3_200_000
-"""Pixels compared at most. Print of 6 points on an A4 page is legible at this size."""
+_OWN_AREA = 16_000_000
+"""Up to this, a picture and its resized copy are compared on their own pixels."""
 _LINEAGE_AREA = 64_000_000
 """Past this, the larger picture is taken for the better."""
-_RESIZED = Limits(Limit(7, 3.3, 38), Limit(4.5, 2.8, 18), Limit(3, 2, 10), 1.5, 1, 0.8, shift=1)
-_ONE_SIZE = Limits(Limit(4, 2.3, 24), Limit(2.5, 1.6, 10), Limit(3, 2, 10), 1.5, 1, 0.8, shift=0.15)
 _WEB_FORMATS = {"WebP", "AVIF"}
 
 
@@ -42,7 +42,7 @@ def compare_stills(first: File, a: Still, second: File, b: Still, turn: int) -> 
         return Verdict(None, lead, advantage, turn != 1)
     descended = any(each and each.beyond < 0.06 for each in roundings)
     if not descended and first.profile.format == second.profile.format:
-        size = common_size(*sizes, _AREA)
+        size = common_size(*sizes)
         if has_other_grain(page.rgb(size), _turned(other, size, turn)):
             return Verdict("shot")
     lead = _by_generation(x, y, *roundings)
@@ -61,15 +61,16 @@ def have_equal_pixels(a: Still, b: Still) -> bool:
 
 def _page_difference(a: Picture, b: Picture, turn: int) -> Difference | None:
     sizes = a.size, turn_size(b.size, turn)
-    size, limits = common_size(*sizes, _AREA), _ONE_SIZE if sizes[0] == sizes[1] else _RESIZED
+    if sizes[0] == sizes[1]:
+        limits, our_size, their_size = ONE_SIZE, common_size(*sizes), common_size(*sizes)
+    else:
+        limits, our_size, their_size = RESIZED, *(fit_area(size, _OWN_AREA) for size in sizes)
     for ours, theirs in ((a, b), (a.other_ground(), b.other_ground())):
         alive()
-        if (
-            ours
-            and theirs
-            and (found := difference(ours.rgb(size), _turned(theirs, size, turn), limits))
-        ):
-            return found
+        if ours and theirs:
+            changes = changes_between(ours.rgb(our_size), _turned(theirs, their_size, turn), limits)
+            if found := difference_in(changes):
+                return found
     return None
 
 

@@ -13,12 +13,13 @@ from math import prod
 import cv2
 import numpy as np
 
-from twinprint.dupes.difference import Floats, Limit, Limits, difference
+from twinprint.dupes.difference import difference_in
 from twinprint.dupes.lineage import Spectra
 from twinprint.dupes.records import Advantage, Verdict
-from twinprint.dupes.turns import common_size
 from twinprint.media import Picture, Pixels, Size, Video, fit_area
 from twinprint.media.resize import turn_size, turn_upright
+from twinprint.sameness import VIDEO, Limit, changes_between, common_size
+from twinprint.sameness.arrays import Floats
 
 _AREA = 960 * 540
 _GLIMPSE_AREA = 64 * 36
@@ -27,7 +28,6 @@ _SLACK = 0.11
 _BRIEF = 0.13
 """Seconds for which frames may lack a like, since a lower frame rate drops them."""
 _GLIMPSE = Limit(14, 7, 48)
-_SECOND = Limits(Limit(10, 3.3, 45), Limit(6, 3, 26), Limit(5, 2.5, 14), 2.5, 1.6, 2.5, shift=1)
 _AVERAGED = 3
 _SPECTRA_FRAMES = 12
 
@@ -93,7 +93,7 @@ def compare_videos(a: Video, b: Video, turn: int, rates: tuple[float, float]) ->
         for second, found in groupby(pairing, lambda pair: int(pair[0].time)):
             pairs = [pair if faster_first else pair[::-1] for pair in _spread(found)]
             x, y = (_mean([pair[side].rgb(size) for pair in pairs]) for side in (0, 1))
-            if differs := difference(x, y, _SECOND):
+            if differs := difference_in(changes_between(x, y, VIDEO)):
                 return Verdict(differs)
             if second % stride == 0 and len(samples) < _SPECTRA_FRAMES:
                 samples.append((pairs[-1][0].grey(), pairs[-1][1].grey()))
@@ -145,7 +145,7 @@ class _Pairing:
 
 
 def _is_like(mean: float, error: Floats) -> bool:
-    return _GLIMPSE.excess(mean, float(error.max())) <= 1
+    return float(error.max()) <= _GLIMPSE.given(mean)
 
 
 def _spread(pairs: Iterator[tuple[_Frame, _Frame]]) -> list[tuple[_Frame, _Frame]]:

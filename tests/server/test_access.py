@@ -15,7 +15,9 @@ def routes(site):
 
 def logged_in(site, token=TOKEN):
     browser = Client(site.url, None)
-    assert browser.get("/login", params={"token": token}).status_code == 303
+    answer = browser.get("/login", params={"token": token})
+    assert answer.status_code == 303
+    browser.headers["Twinprint-Key"] = answer.next_request.url.params["key"]
     return browser
 
 
@@ -75,8 +77,14 @@ def test_a_token_is_stored_as_a_hash_and_its_logins_end_with_it(site, serve):
     assert elsewhere.get("/v1/info").status_code == 200
     assert [each.id for each in schemas.Tokens(**ok(site.get("/v1/tokens"))).tokens] == [token.id]
     stored = b"".join(path.read_bytes() for path in site.folder.glob("server/state*"))
-    secrets = token.id, token.token, TOKEN, *browser.cookies.values()
-    assert [secret.encode() in stored for secret in secrets] == [True, False, False, False]
+    secrets = (
+        token.id,
+        token.token,
+        TOKEN,
+        *browser.cookies.values(),
+        browser.headers["Twinprint-Key"],
+    )
+    assert [secret.encode() in stored for secret in secrets] == [True, *[False] * 4]
     ok(site.delete(f"/v1/tokens/{token.id}"), 204)
     assert browser.get("/v1/info").status_code == 401
     assert elsewhere.get("/v1/info").status_code == 401
@@ -94,6 +102,29 @@ def test_a_login_ends_with_a_logout_a_new_token_or_time(site, serve, monkeypatch
     assert status(site, cookie) == 401
     monkeypatch.setattr(access, "LOGIN_SECONDS", -1)
     assert logged_in(site).get("/").status_code == 401
+
+
+def test_the_cookie_alone_gets_only_the_pages_code(site):
+    """As another port's service has it, with whatever headers that chooses to add."""
+    site.register("one", jpeg(1))
+    browser, other = logged_in(site), logged_in(site)
+    key = browser.headers.pop("Twinprint-Key")
+    browser.headers.update({"Sec-Fetch-Site": "same-origin", "Origin": site.url})
+    attempts = [*routes(site), ("GET", "/openapi.json"), ("GET", "/login"), ("POST", "/logout")]
+    for guess in ("", *browser.cookies.values(), other.headers["Twinprint-Key"]):
+        answers = {each: browser.request(*each, params={"key": guess}) for each in attempts}
+        assert [each for each in attempts if answers[each].status_code != 401] == [
+            ("GET", "/health")
+        ]
+    for path in ("/", "/page/lib/login.js"):
+        answer = browser.get(path)
+        assert (answer.status_code, key in f"{answer.text}{answer.headers}") == (200, False)
+    assert browser.get("/", params={"key": "planted"}).status_code == 401
+    picture = f"{at('one')}/picture?key={key}"
+    assert [each.get(picture).status_code for each in (browser, Client(site.url, None))] == [
+        200,
+        401,
+    ]
 
 
 ELSEWHERE = [

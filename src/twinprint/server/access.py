@@ -48,17 +48,26 @@ class Access:
         """As `by_token` for the server's own token, which takes no reading of the state."""
         return OPERATOR if self._is_operators(_hashed(token)) else None
 
-    def by_login(self, secret: str) -> Caller | None:
-        """A login lasts no longer than the token that it was made with."""
-        login = self._state.get("logins", _hashed(secret))
-        return self._caller(login["token"]) if login and login["until"] > time.time() else None
+    def by_login(self, cookie: str, key: str | None) -> Caller | None:
+        """A login lasts no longer than the token that it was made with.
 
-    def log_in(self, token: str) -> str:
-        """The secret for a browser to hold in place of a valid `token`."""
-        secret = new_secret()
-        key, until = _hashed(secret), time.time() + LOGIN_SECONDS
-        self._state.put("logins", key, {"id": key, "token": _hashed(token), "until": until})
-        return secret
+        With `key` None only the cookie is checked, which must open nothing but the page's code.
+        """
+        login = self._state.get("logins", _hashed(cookie))
+        # A login of the first release has no key, so any holder of its cookie could use it.
+        if not login or "key" not in login or login["until"] <= time.time():
+            return None
+        if key is not None and not secrets.compare_digest(_hashed(key), login["key"]):
+            return None
+        return self._caller(login["token"])
+
+    def log_in(self, token: str) -> tuple[str, str]:
+        """The cookie and the key that a browser holds in place of a valid `token`."""
+        cookie, key = new_secret(), new_secret()
+        id_, until = _hashed(cookie), time.time() + LOGIN_SECONDS
+        login = {"id": id_, "key": _hashed(key), "token": _hashed(token), "until": until}
+        self._state.put("logins", id_, login)
+        return cookie, key
 
     def log_out(self, secret: str) -> None:
         self._state.delete("logins", _hashed(secret))

@@ -30,7 +30,7 @@ async def identify(request: HTTPConnection, access: Access) -> Caller | None:
     secret = request.cookies.get(cookie_name(request))
     if not secret or _is_from_another_site(request):
         return None
-    return await run_in_threadpool(access.by_login, secret)
+    return await run_in_threadpool(access.by_login, secret, _login_key(request))
 
 
 def identify_without_token(request: HTTPConnection) -> Caller:
@@ -40,6 +40,18 @@ def identify_without_token(request: HTTPConnection) -> Caller:
     if _is_from_another_site(request) or not is_loopback(name):
         raise Forbidden("Without a token, this server answers only its own page, on loopback.")
     return OPERATOR
+
+
+def _login_key(request: HTTPConnection) -> str | None:
+    """The half of a login that the host's other ports never get. None if none is needed.
+
+    A service that is sent the cookie can replay it with any headers. The page's own code needs
+    no key, because it is what fetches the key from the browser's storage.
+    """
+    if key := request.headers.get("twinprint-key") or request.query_params.get("key"):
+        return key
+    path = request.scope["path"]
+    return None if path in ("/", "/docs") or path.startswith("/page/") else ""
 
 
 def _is_from_another_site(request: HTTPConnection) -> bool:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.processes import wait_for
 from tests.samples import copy_of, jpeg
 from tests.server.page.acts import press
-from tests.server.site import at, ok
+from tests.server.site import Client, at, ok
 from twinprint.server.metrics import Metrics
 
 
@@ -45,10 +45,12 @@ def test_the_theme_the_reference_and_a_lost_connection(site, visit):
 
 @pytest.fixture
 def other_port():
-    """An empty site of the test's own. A browser sends our cookie along with its requests."""
+    """An empty site of the test's own, and the headers that the browser sent to it."""
+    received = []
 
     class Blank(BaseHTTPRequestHandler):
         def do_GET(self):
+            received.append(self.headers)
             self.send_response(200)
             self.send_header("Content-Type", "text/html")
             self.end_headers()
@@ -58,7 +60,7 @@ def other_port():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        yield server.server_port
+        yield server.server_port, received
         server.shutdown()
 
 
@@ -78,10 +80,10 @@ _BORROW_THE_LOGIN = """async ([url, original]) => {
 
 
 def test_another_sites_page_cannot_use_the_login(site, visit, other_port, monkeypatch):
-    statuses = []
+    statuses, (port, _) = [], other_port
 
     def observe(_, scope, status, seconds):
-        if any(value.endswith(b":%d/" % other_port) for _, value in scope["headers"]):
+        if any(value.endswith(b":%d/" % port) for _, value in scope["headers"]):
             statuses.append(status)
 
     monkeypatch.setattr(Metrics, "observe", observe)
@@ -90,10 +92,34 @@ def test_another_sites_page_cannot_use_the_login(site, visit, other_port, monkey
     expect(page.get_by_text("Drop a picture or video")).to_be_visible()
     elsewhere = page.context.new_page()
     for host in ("127.0.0.1", "localhost"):
-        elsewhere.goto(f"http://{host}:{other_port}/")
+        elsewhere.goto(f"http://{host}:{port}/")
         elsewhere.evaluate(_BORROW_THE_LOGIN, [site.url, at("one")])
     wait_for(lambda: len(statuses) >= 12)
     assert set(statuses) == {401}
     assert ok(site.get(at("one")))
     page.reload()
     expect(page.get_by_text("Drop a picture or video")).to_be_visible()
+
+
+def test_another_ports_service_cannot_replay_what_the_browser_sends_it(site, visit, other_port):
+    site.register("one", jpeg(1))
+    page, (port, received) = visit("catalogue"), other_port
+    expect(page.locator(".card img")).not_to_have_js_property("naturalWidth", 0)
+    key = page.evaluate("localStorage['login-key']")
+    assert page.url == f"{site.url}/#catalogue"
+    elsewhere = page.context.new_page()
+    elsewhere.goto(f"http://127.0.0.1:{port}/")
+    assert elsewhere.evaluate("localStorage.length") == 0
+    assert "twinprint-" in received[0]["Cookie"]
+    assert not any(key in str(headers) for headers in received)
+    service = Client(site.url, None)
+    service.headers["Cookie"] = received[0]["Cookie"]
+    for path in ("/v1/originals", f"{at('one')}/picture", f"{at('one')}/file"):
+        assert service.get(path).status_code == 401
+
+
+def test_a_page_that_has_lost_its_key_asks_for_the_token_again(visit):
+    page = visit()
+    expect(page.get_by_text("The catalogue is empty")).to_be_visible()
+    page.evaluate("localStorage.clear(); location.reload()")
+    expect(page.get_by_role("heading", name="Log in to twinprint")).to_be_visible()

@@ -42,7 +42,7 @@ def revoke_token(here: Here, id: Id) -> Response:
 
 @router.api_route("/login", methods=["GET", "POST"], include_in_schema=False)
 async def log_in(request: Request) -> Response:
-    """Trade a token, from the login link or the form, for a cookie."""
+    """Trade a token, from the login link or the form, for a cookie and the page's key."""
     access: Access = request.app.state.services.access
     async with request.form(max_files=0) as form:
         token = str(form.get("token") or request.query_params.get("token", ""))
@@ -50,10 +50,11 @@ async def log_in(request: Request) -> Response:
         return sign_in.challenge(request, "That token is not valid." if token else "")
     if not caller.may("read"):
         return sign_in.challenge(request, "That token may only send queries.")
-    response = RedirectResponse("/", 303)
+    cookie, key = await run_in_threadpool(access.log_in, token)
+    response = RedirectResponse(f"/?key={key}", 303)
     response.set_cookie(
         cookie_name(request),
-        await run_in_threadpool(access.log_in, token),
+        cookie,
         LOGIN_SECONDS,
         secure=request.scope["scheme"] == "https",
         httponly=True,

@@ -34,6 +34,8 @@ _JPEG: dict[str, Any] = {
 class Versioned(schemas.Shape):
     v: str | None = None
     """The content's digest. With it, a browser may keep the answer for an hour."""
+    key: str | None = None
+    """The page's half of its login. A client with a token needs none."""
 
 
 class Moment(Versioned):

@@ -1,19 +1,21 @@
 // Talking to the server. Every failure is an Error whose message is a sentence for the user.
 
+import { keyHeader } from "./login.js";
+
 const POLL_MS = 400;
 const UNREACHABLE = "The server cannot be reached.";
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 async function failure(status, body) {
-  if (status === 401) location.reload();
+  if (status === 401) location.replace("/login");
   const answer = await body.text().then(JSON.parse).catch(() => ({}));
   return Object.assign(new Error(answer.error ?? `The server answered with ${status}.`), { status });
 }
 
 export async function call(method, path, json) {
-  const body = json && { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(path, { method, ...body }).catch(() => {
+  const headers = { ...keyHeader(), ...(json && { "Content-Type": "application/json" }) };
+  const response = await fetch(path, { method, headers, body: json && JSON.stringify(json) }).catch(() => {
     throw new Error(UNREACHABLE);
   });
   if (!response.ok) throw await failure(response.status, response);
@@ -33,6 +35,7 @@ export function upload(path, fields, progress = () => {}) {
     request.onload = async () =>
       request.status < 300 ? resolve(request.response) : reject(await failure(request.status, request.response));
     request.open("POST", path);
+    Object.entries(keyHeader()).forEach((header) => request.setRequestHeader(...header));
     request.send(form);
   });
 }

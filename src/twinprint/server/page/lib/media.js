@@ -5,14 +5,15 @@
 //   reach                         the seconds of frames that are worth fetching at once
 
 import { upload } from "./api.js";
+import { keyed } from "./login.js";
 
 const SHEET_COLUMNS = 16;
 
 function onServer(base, facts) {
-  const url = async (part, query) => `${base}/${part}?${new URLSearchParams({ ...query, v: facts.digest })}`;
+  const url = async (part, query) => keyed(`${base}/${part}`, { ...query, v: facts.digest });
   return {
     ...facts,
-    file: facts.has_file === false ? null : `${base}/file`,
+    file: facts.has_file === false ? null : keyed(`${base}/file`),
     reach: 8,
     picture: (view) => url("picture", view),
     frames: (start, end, count) => url("frames", { start, end, count }),

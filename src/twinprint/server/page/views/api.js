@@ -2,6 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
+import { keyed } from "../lib/login.js";
 import { facts, loading, trouble } from "../parts/widgets.js";
 
 const TONES = { get: "good", delete: "bad" };
@@ -59,7 +60,7 @@ function reference({ paths, components }) {
   return el(
     "div.reference",
     el("h1", "HTTP API"),
-    el("p.faint", prose('Send `Authorization: Bearer TOKEN`. A refusal is `{"error": "a sentence"}`. For tools, there is '), el("a", { href: "/openapi.json" }, "openapi.json"), "."),
+    el("p.faint", prose('Send `Authorization: Bearer TOKEN`. A refusal is `{"error": "a sentence"}`. For tools, there is '), el("a", { href: keyed("/openapi.json") }, "openapi.json"), "."),
     [...Map.groupBy(operations, (each) => each.tags[0])].map(([tag, group]) => [el("h2", tag), group.map(operation)]),
   );
 }

@@ -1,6 +1,5 @@
 import io
 import os
-import shutil
 import sqlite3
 import stat
 import tempfile
@@ -124,25 +123,16 @@ def test_unchanged_files_are_not_opened(catalogue, photos, monkeypatch):
     assert tasks.count("prepare") == 3
 
 
-def test_a_change_that_keeps_size_and_time_renews_every_method(catalogue, tmp_path):
+def test_a_change_that_keeps_size_and_time_is_seen_and_gets_every_method(catalogue, tmp_path):
     path = tmp_path / "a.bmp"
     picture(1).save(path)
     catalogue.add(path, methods=["align", LCS])
     picture(2).save(other := io.BytesIO(), "BMP")
     rewrite(path, other.getvalue())
-    assert catalogue.add(path).counts == {"updated": 1}
+    [earlier] = catalogue.add(path).earlier
     for method in ("align", LCS):
-        assert found(catalogue, jpeg(1), method=method) == []
+        assert found(catalogue, jpeg(1), method=method) == [earlier]
         assert found(catalogue, jpeg(2), method=method) == [str(path)]
-
-
-def test_equal_files_are_each_reported(catalogue, photos):
-    twin = shutil.copy(photos[0], photos[0].with_name("twin.jpg"))
-    catalogue.add(photos[0])
-    catalogue.add(twin)
-    assert found(catalogue, copy_of(0)) == [str(photos[0]), str(twin)]
-    catalogue.remove(photos[0])
-    assert found(catalogue, copy_of(0)) == [str(twin)]
 
 
 @pytest.mark.parametrize("method", ["align", LCS])

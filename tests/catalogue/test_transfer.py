@@ -67,13 +67,13 @@ def test_a_clash_of_names_imports_nothing(export, other):
     with pytest.raises(UsageError, match="different original called blank"):
         other.import_from(export)
     assert other.info().originals == 1
-    assert other.import_from(export, replace=True).counts == {"added": 3, "updated": 1}
+    assert other.import_from(export, replace=True).counts == {"added": 4, "earlier": 1}
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda r: r[0].update(version=2), "version 2.*upgrade"),
+        (lambda r: r[0].update(version=99), "version 99.*upgrade"),
         (lambda r: r[0].clear(), "no twinprint export"),
         (lambda r: r.pop(), "cut off"),
         (lambda r: r.pop(2), "damaged"),

@@ -86,17 +86,18 @@ def test_changed_moved_and_deleted_files():
     deleted.unlink()
     touched.touch()
     result = run("add", *QUICK, "photos")
-    assert result.stdout == "Added 0 originals; 1 updated; 1 moved; 1 unchanged.\n"
+    assert result.stdout == "Added 1 original; 1 moved; 1 unchanged.\n"
     assert "No longer on disk, but still searched: 1 original" in result.stderr
-    assert {each["label"] for each in records("list")} == {"mine"}
+    assert [each["label"] for each in records("list")] == [None] + ["mine"] * 4
+    earlier = listed()[1]
 
     for seed in (0, 10, 1, 2):
         Path(f"{seed}.jpg").write_bytes(copy_of(seed))
     found = originals_of("0.jpg", "10.jpg", "1.jpg", "2.jpg")
-    assert found == [[], [str(changed)], ["photos/moved.jpg"], [str(deleted)]]
+    assert found == [[earlier], [str(changed)], ["photos/moved.jpg"], [str(deleted)]]
     assert listed("--missing") == [str(deleted)]
     run("remove", "--missing", "photos")
-    assert listed() == [str(changed), str(touched), "photos/moved.jpg"]
+    assert listed() == [str(changed), earlier, str(touched), "photos/moved.jpg"]
 
 
 def test_a_path_that_climbs_out_of_a_link_names_the_right_file():

@@ -59,7 +59,7 @@ class Dask:
         settings = {
             "TWINPRINT_CACHE": str(own),
             "DASK_TEMPORARY_DIRECTORY": str(own),
-            "PYTHONPATH": str(Path(__file__).parents[2]),
+            "PYTHONPATH": os.pathsep.join(str(Path(__file__).parents[2] / p) for p in ("", "src")),
         }
         with own.with_suffix(".log").open("w") as log:
             self._started.append(

@@ -1,6 +1,8 @@
 """Media at URLs."""
 
 import io
+import os
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -51,6 +53,11 @@ def site(tmp_path):
     class Handler(SimpleHTTPRequestHandler):
         def log_message(self, *_):
             asked.append(self.path)
+
+        def translate_path(self, path):
+            """Under /get, the query chooses the file."""
+            chosen = re.match(r"/get\?\w+=(\w+)", path)
+            return super().translate_path(f"/{chosen[1]}.jpg" if chosen else path)
 
     (tmp_path / "a.jpg").write_bytes(jpeg(1))
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
@@ -110,7 +117,7 @@ def test_only_a_changed_object_is_fetched_again(bucket, catalogue, monkeypatch):
     bucket({"b.jpg": jpeg(3).ljust(longest, b"\0")})
     assert statuses(catalogue, url + "/") == {
         f"{url}/a.jpg": "unchanged",
-        f"{url}/b.jpg": "updated",
+        f"{url}/b.jpg": "added",
     }
     assert [match.original for match in catalogue.find(copy_of(3))] == [f"{url}/b.jpg"]
     submit, tasks = catalogue.pool.submit, []
@@ -234,6 +241,21 @@ def test_a_name_keeps_no_secret(catalogue, site):
     catalogue.add(url)
     assert [match.original for match in catalogue.find(url)] == [f"http://me@{site[0]}/a.jpg"]
     assert "sesame" not in repr([url, *catalogue.originals()])
+
+
+@pytest.mark.parametrize("query", ["id={}&Expires={}&Signature=sesame", "token={}&sig=sesame{}"])
+def test_signed_urls_that_differ_only_in_their_query(catalogue, site, tmp_path, query):
+    keys = "sesame1", "sesame2"
+    for seed, key in enumerate(keys):
+        (tmp_path / f"{key}.jpg").write_bytes(jpeg(seed).ljust(30_000, b"\0"))
+        os.utime(tmp_path / f"{key}.jpg", (1e9, 1e9))
+    for day in 1, 2:
+        for key in keys:
+            catalogue.add(Url(url := f"http://{site[0]}/get?{query.format(key, day)}"))
+    assert [len(catalogue.find(copy_of(seed))) for seed in (0, 1)] == [1, 1]
+    assert "sesame" not in repr(list(catalogue.store.dump()))
+    assert sum("earlier" in each.name for each in catalogue.originals()) == ("token" in query)
+    assert (catalogue.remove(url), catalogue.info().originals) == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -34,9 +34,8 @@ def test_a_name_is_overwritten_only_on_request(site):
     assert "different original" in refused(site.upload("/v1/originals", jpeg(2), name="one"), 409)
     assert refused(site.upload("/v1/originals", b"junk", name="one", replace=True), 422)
     assert site.get(f"{at('one')}/file").content == jpeg(1)
-    assert (
-        ok(site.upload("/v1/originals", jpeg(2), name="one", replace=True))["status"] == "updated"
-    )
+    ok(site.upload("/v1/originals", jpeg(2), name="one", replace=True), 201)
+    assert len(site.found(copy_of(1))) == 1
     assert site.found(copy_of(2)) == ["one"]
     assert site.kept_files() == ["original"]
 

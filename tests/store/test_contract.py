@@ -58,7 +58,7 @@ def test_every_field_survives_reopening(store, location):
         "a", kind="video", path="/a", file_size=2**40, modified_ns=-5, changed_ns=2**62,
         inode=2**63 - 1, size=(3, 4), duration=1.25, label="x", warnings=("Cut.",), partial=True,
     )  # fmt: skip
-    assert store.register(full) == "added"
+    assert store.register(full).change == "added"
     store.close()
     with closing(open_store(location)) as again:
         again.create()
@@ -75,19 +75,32 @@ def test_text_stays_text(store, text):
 
 def test_equal_content_gains_methods_and_keeps_its_date_and_label(store):
     store.register(entry("a", label="mine"))
-    assert store.register(entry("a", added=2.0)) == "unchanged"
-    assert store.register(entry("a", added=3.0, method="other")) == "updated"
+    assert store.register(entry("a", added=2.0)).change == "unchanged"
+    assert store.register(entry("a", added=3.0, method="other")).change == "updated"
     assert store.versions("a") == {"m": 1, "other": 1}
     assert (store.original("a").added, store.original("a").label) == (1.0, "mine")
 
 
-def test_new_content_drops_the_old_fingerprints(store):
-    old = entry("a", method="other")
-    store.register(old)
-    assert store.register(entry("a", B, b"new")) == "updated"
-    assert store.versions("a") == {"m": 1}
-    assert store.fetch(old.fingerprints[0].id) is None
-    assert store.problems() == []
+def test_new_content_takes_the_name_and_nothing_else(store):
+    store.register(old := entry("a", method="other", label="mine"))
+    done = store.register(entry("a", B, b"new"))
+    assert (done.change, done.earlier) == ("added", "a (earlier aaaaaaaa)")
+    assert (store.versions("a"), store.original("a").label) == ({"m": 1}, None)
+    assert store.fingerprint(done.earlier, "other") == old.fingerprints[0]
+    assert (store.original(done.earlier).label, store.problems()) == ("mine", [])
+
+
+def test_earlier_contents_whose_digests_begin_alike_are_both_kept(store):
+    for digest in A, A[:-2] + "00", B:
+        store.register(entry("a", digest))
+    kept = ["a", "a (earlier aaaaaaaa)", "a (earlier aaaaaaaa-2)"]
+    assert names(store.originals(limit=9)) == kept
+
+
+def test_a_fingerprint_gives_way_to_neither_an_earlier_version_nor_a_blank(store):
+    for version, data in (1, b"first"), (2, b"second"), (1, b"first"), (3, None):
+        store.register(Registration(entry("a").original, (Fingerprint("m", version, data),)))
+    assert store.fingerprint("a", "m") == Fingerprint("m", 2, b"second")
 
 
 def test_a_shared_fingerprint_goes_with_its_last_original(store):
@@ -130,21 +143,19 @@ def test_originals_come_in_pages(store):
 
 
 def test_lookup_by_content(store):
-    store.load([entry("a", inode=1), entry("blank", data=None, inode=2), entry("b", B)])
+    store.load([entry("a"), entry("blank", data=None), entry("b", B)])
     assert sorted(names(store.with_digest(A))) == ["a", "blank"]
     assert len(store.with_digest(A, limit=1)) == 1
-    assert names(store.with_digest(A, inode=1)) == ["a"]
     assert names(store.blanks(A, "m")) == ["blank"]
     assert store.blanks(A, "other") == []
     assert store.fingerprints_of(A, "m") == {None, store.fingerprint("a", "m").id}
     assert store.fingerprints_of(A, "other") == set()
 
 
-def test_renaming_and_labelling(store):
-    store.load([entry("a"), entry("b", B)])
-    assert [store.rename(*pair) for pair in ("ab", "xy", "ac")] == [False, False, True]
-    assert [store.set_label(name, "note") for name in "ac"] == [False, True]
-    assert (store.original("c").label, store.versions("c")) == ("note", {"m": 1})
+def test_labelling(store):
+    store.register(entry("a"))
+    assert [store.set_label(name, "note") for name in "ac"] == [True, False]
+    assert store.original("a").label == "note"
 
 
 def test_not_copy_pairs(store):
@@ -162,7 +173,7 @@ def test_loading_is_all_or_nothing(store):
     with pytest.raises(UsageError, match="different original called a"):
         store.load(batch)
     assert list(store.dump()) == [entry("a")]
-    assert store.load(batch, replace=True) == {"added": 1, "updated": 1}
+    assert store.load(batch, replace=True) == {"added": 2, "earlier": 1}
     assert store.original("a").digest == B
 
 

@@ -72,7 +72,7 @@ def test_many_may_create_it_at_once(postgres_url):
     def create(number):
         with closing(open_store(postgres_url)) as own:
             own.create()
-            return own.register(entry(str(number)))
+            return own.register(entry(str(number))).change
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(create, range(4))) == ["added"] * 4
@@ -86,7 +86,7 @@ def test_writers_outlast_a_restart(store, postgres, crash):
         with closing(open_store(store.address, known=True)) as own:
             while True:
                 last = restarted.is_set()
-                changes.append(own.register(entry(f"{writer}-{len(changes)}")))
+                changes.append(own.register(entry(f"{writer}-{len(changes)}")).change)
                 if last:
                     return
 
@@ -135,7 +135,7 @@ def test_a_commit_in_doubt_counts_once(store, postgres, delivered):
     with cutting_the_first_commit(postgres.port, delivered=delivered) as port:
         url = store.address.replace(f":{postgres.port}/", f":{port}/")
         with closing(open_store(url)) as relayed:
-            assert relayed.register(entry("a")) == "added"
+            assert relayed.register(entry("a")).change == "added"
     assert (store.info().methods, store.problems()) == ({"m": 1}, [])
 
 
@@ -226,8 +226,8 @@ def test_a_database_that_is_strict_and_publishes_its_changes(store, monkeypatch)
 
 
 def test_a_newer_format_is_refused(store):
-    execute(store.address, "UPDATE catalogue SET format = 2")
-    with pytest.raises(CatalogueError, match=r"format 2.*upgrade"):
+    execute(store.address, "UPDATE catalogue SET format = 99")
+    with pytest.raises(CatalogueError, match=r"format 99.*upgrade"):
         open_store(store.address).holdings()
 
 

@@ -28,8 +28,8 @@ def tamper(folder, statement):
 
 
 def test_a_newer_format_is_refused(folder):
-    tamper(folder, "PRAGMA user_version = 2")
-    with pytest.raises(CatalogueError, match=r"format 2.*upgrade"):
+    tamper(folder, "PRAGMA user_version = 99")
+    with pytest.raises(CatalogueError, match=r"format 99.*upgrade"):
         open_store(folder).holdings()
 
 
@@ -97,7 +97,7 @@ def test_it_is_created_by_an_sqlite_that_cannot_serialise(tmp_path, monkeypatch)
     monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=old))
     with closing(open_store(tmp_path / "c")) as store:
         store.create()
-        assert store.register(ENTRY) == "added"
+        assert store.register(ENTRY).change == "added"
         asked = "journal_mode", "page_size", "auto_vacuum", "checkpoint_fullfsync"
         assert [store.database.ask(f"PRAGMA {each}")[0][0] for each in asked] == ["wal", 1024, 1, 1]
 

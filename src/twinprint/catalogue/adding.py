@@ -1,6 +1,5 @@
 """The caller's part of `add`: decide what needs reading, and commit each file as it is done."""
 
-import os
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future
 from contextlib import closing
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from twinprint.catalogue.additions import Addition, Status
-from twinprint.catalogue.distant import facts_of
+from twinprint.catalogue.distant import facts_of, stamp
 from twinprint.catalogue.fingerprinting import Order, Prepared, prepare
 from twinprint.catalogue.handle import Handle, Traits
 from twinprint.catalogue.indexes import seal_index
@@ -17,7 +16,8 @@ from twinprint.catalogue.sources import Item, outcome
 from twinprint.errors import MediaError, TwinprintError, UsageError
 from twinprint.index.live import NewKeys
 from twinprint.methods import METHOD_NAMES
-from twinprint.store import Original, Store
+from twinprint.store import Original, Place, Store
+from twinprint.store.records import MOST_PLACES
 from twinprint.workers import Pool
 
 _Step = Prepared | Addition | TwinprintError
@@ -42,7 +42,7 @@ class Adding:
             with closing(self.pool.in_order(work)) as steps:
                 for item, future in steps:
                     addition = self._finish(item, outcome(future.result), keys)
-                    changed |= addition.status in ("added", "updated", "moved")
+                    changed |= addition.status not in ("unchanged", "skipped", "failed")
                     yield addition
         finally:
             if changed:
@@ -59,16 +59,16 @@ class Adding:
             raise UsageError(f"An original given as {item.name} needs a name.")
         methods = [method.name for method in self.methods]
         if known := self.store.original(name):
-            held = self.store.versions(name)
-            if not self.force and self._is_current(known, held, item):
-                return self._keep(known)
-            # If the content has changed, the other methods' fingerprints must follow it.
+            held = self.store.versions(known.name)
+            if not self.force and self._is_current(name, known, held, item):
+                return self._keep(name, known)
+            # Any new content must be found by the methods that found the old.
             methods += [other for other in held if other in METHOD_NAMES and other not in methods]
         order = Order(name, item.source, item.path, tuple(methods), self.label, self.force)
         item.name = name  # Progress is reported under the name that the addition will have.
         return self.pool.submit(prepare, self.handle, order, progress=item.watcher(self.progress))
 
-    def _is_current(self, known: Original, held: dict[str, int], item: Item) -> bool:
+    def _is_current(self, name: str, known: Original, held: dict[str, int], item: Item) -> bool:
         wanted = [method for method in self.methods if known.kind in method.kinds]
         if not wanted or any(held.get(method.name) != method.version for method in wanted):
             return False
@@ -76,14 +76,17 @@ class Adding:
             facts = facts_of(item.source, item.path)
         except MediaError:
             return False
-        return bool(facts) and replace(known, path=item.path, **facts) == known
+        place: Place | None = known
+        if name != known.name:
+            place = None if known.is_missing() else self.store.place(name)
+        return bool(facts and place and replace(place, path=item.path, **facts) == place)
 
-    def _keep(self, known: Original) -> Addition:
+    def _keep(self, name: str, known: Original) -> Addition:
         relabelled = self.label not in (None, known.label)
         if relabelled:
             self.store.set_label(known.name, self.label)
         status: Status = "updated" if relabelled else "unchanged"
-        return Addition(known.name, status, known.kind, partial=known.partial)
+        return Addition(name, status, known.kind, partial=known.partial, original=known.name)
 
     def _finish(self, item: Item, step: _Step, keys: NewKeys) -> Addition:
         if isinstance(step, Addition):
@@ -93,36 +96,35 @@ class Adding:
             if not item.required:
                 return Addition(name, "skipped")
             return Addition(name, "failed", error=step)
-        original, moved = step.registration.original, False
-        if step.familiar:
-            original, moved = self._trace(original)
-        change = self.store.register(replace(step.registration, original=original))
-        if change != "unchanged":
+        new = step.registration.original
+        done = self.store.register(step.registration, gone=self._gone(new))
+        if done.change != "unchanged":
             for derived in step.keys:
                 keys.take(*derived)
         return Addition(
-            original.name,
-            "moved" if moved else change,
-            original.kind,
-            warnings=original.warnings,
-            partial=original.partial,
+            new.name,
+            done.change,
+            new.kind,
+            warnings=new.warnings,
+            partial=new.partial,
+            original=done.name,
+            earlier=done.earlier,
+            moved_from=done.moved_from,
         )
 
-    def _trace(self, new: Original) -> tuple[Original, bool]:
-        """Look for this very file under another path, and say whether it has moved from there."""
-        if self.name or not (new.path and new.digest and new.inode):
-            return new, False
-        earlier = self.store.with_digest(new.digest, inode=new.inode)
-        if not earlier or self.store.original(new.name):
-            return new, False
-        for old in earlier:
-            if old.name != old.path:
-                continue
-            try:
-                if os.path.samefile(old.name, new.path):  # noqa: PTH121
-                    return replace(new, name=old.name, path=old.path), False
-            except (FileNotFoundError, NotADirectoryError):
-                return new, self.store.rename(old.name, new.name)
-            except OSError:
-                continue
-        return new, False
+    def _gone(self, new: Original) -> set[str]:
+        """The names of this content whose files plainly no longer hold it."""
+        places: list[Place] = []
+        if new.digest and new.path and new.is_located:
+            for twin in self.store.with_digest(new.digest, limit=MOST_PLACES):
+                places.append(twin)
+                if twin.has_other_places:
+                    places += self.store.places(twin.name, limit=MOST_PLACES)
+        return {place.name for place in places if place.name != new.name and _is_gone(place)}
+
+
+def _is_gone(place: Place) -> bool:
+    try:
+        return place.path is not None and stamp(place.path)["file_size"] != place.file_size
+    except MediaError:
+        return True

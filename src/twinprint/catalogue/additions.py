@@ -7,7 +7,7 @@ from typing import Any, Literal
 from twinprint.errors import TwinprintError
 from twinprint.records import Kind
 
-Status = Literal["added", "updated", "moved", "unchanged", "skipped", "failed"]
+Status = Literal["added", "updated", "moved", "duplicate", "unchanged", "skipped", "failed"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Addition:
     error: TwinprintError | None = None
     warnings: tuple[str, ...] = ()
     partial: bool = False
+    original: str | None = None
+    """The name of the original that has this content. For a duplicate, that is another path."""
+    earlier: str | None = None
+    """If the name stood for other content: what that original is called now."""
+    moved_from: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         """As `add --json` prints it."""
@@ -32,3 +37,14 @@ class Summary:
 
     counts: Counter[Status] = field(default_factory=Counter)
     failures: list[Addition] = field(default_factory=list)
+    earlier: dict[str, str] = field(default_factory=dict)
+    """The originals that lost their names to new content: the lost name by the present one."""
+
+    def take(self, addition: Addition) -> None:
+        self.counts[addition.status] += 1
+        if addition.error:
+            self.failures.append(addition)
+        if addition.moved_from:  # It had only been renamed, as in a swap.
+            self.earlier.pop(addition.moved_from, None)
+        if addition.earlier:
+            self.earlier[addition.earlier] = self.earlier.pop(addition.name, addition.name)

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,12 +27,12 @@ from twinprint.catalogue.sources import (
     items_of,
     outcome,
 )
-from twinprint.catalogue.urls import Url, is_url, without_secrets
+from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
 from twinprint.errors import UsageError
 from twinprint.media import Source
 from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
 from twinprint.records import Match
-from twinprint.store import Info, NotCopy, Original, open_store
+from twinprint.store import Info, NotCopy, Original, Place, open_store
 from twinprint.store.base import damage_report
 from twinprint.workers import TIME_LIMIT, Pool
 
@@ -87,13 +88,12 @@ class Catalogue:
             sources, methods=methods, name=name, label=label, force=force, jobs=jobs,
             progress=progress,
         ):  # fmt: skip
-            summary.counts[addition.status] += 1
+            summary.take(addition)
             log_warnings(addition.name, addition.warnings)
             if addition.error:
                 if is_one(sources):
                     raise about(addition.name, addition.error)
                 log_warnings(addition.name, (str(addition.error),))
-                summary.failures.append(addition)
         return summary
 
     def add_each(
@@ -177,24 +177,35 @@ class Catalogue:
         return self.pool.call(searching.find_fingerprint, self.handle, question, fingerprint)
 
     def original(self, name: Name) -> Original | None:
-        """The original of this name, or else at this path."""
+        """The original of this name, or else at this path, which may be any of its paths."""
+        return self.store.original(self.stored_name(name))
+
+    def stored_name(self, name: Name) -> str:
+        """A name, path or URL as the catalogue has it, or would."""
         name = os.fspath(name)
-        return self.store.original(name) or self.store.original(absolute(name))
+        if self.store.original(name):
+            return name
+        return name_of(name) if is_url(name) else absolute(name)
+
+    def places(self, original: Original) -> list[Place]:
+        """Each name under which its bytes were added, beginning with its own."""
+        return [original, *(self.store.places(original.name) if original.has_other_places else ())]
+
+    def places_below(self, folder: Name) -> Iterator[Place]:
+        """What was added from below `folder`, whether or not an original is named after it."""
+        return chain(self.originals(folder), self.store.places_below(_prefix(folder)))
 
     def originals(self, folder: Name | None = None) -> Iterator[Original]:
         """Every original, or those registered from below `folder`, in order of name."""
-        if isinstance(folder, str) and is_url(folder):
-            prefix = without_secrets(folder).rstrip("/") + "/"
-        else:
-            prefix = "" if folder is None else absolute(folder).rstrip(os.sep) + os.sep
-        after = None
+        prefix, after = "" if folder is None else _prefix(folder), None
         while page := self.store.originals(prefix=prefix, after=after, limit=_PAGE):
             yield from page
             after = page[-1].name
 
     def missing(self, folder: Name | None = None) -> Iterator[Original]:
-        """Those of `originals` whose file has gone. They are searched like any other."""
-        return filter(Original.is_missing, self.originals(folder))
+        """Those of `originals` with a file at none of their paths. They are still searched."""
+        lost = filter(Original.is_missing, self.originals(folder))
+        return (each for each in lost if all(map(Place.is_missing, self.places(each))))
 
     def fingerprints(self, method: str) -> Iterator[tuple[Original, bytes]]:
         """Every original that the method has described, with its fingerprint."""
@@ -205,11 +216,16 @@ class Catalogue:
                 yield original, found.data
 
     def remove(self, names: Name | Iterable[Name]) -> int:
-        """Forget originals, all or none, and count them. Their files are not touched."""
+        """Forget originals, all or none, and count them. Their files are not touched.
+
+        An original that was added at several paths goes with the last of them.
+        """
         given: Any = [names] if is_path(names) else names
-        found = {self._require(name).name for name in given}
-        self.store.remove(found)
-        return len(found)
+        chosen = list(given)
+        for name in chosen:
+            self._require(name)
+        fates = self.store.release(map(self.stored_name, chosen))
+        return sum(fate is None for fate in fates.values())
 
     def set_label(self, name: Name, label: str | None) -> None:
         self.store.set_label(self._require(name).name, label)
@@ -238,7 +254,7 @@ class Catalogue:
     ) -> transfer.Imported:
         """Take in an export or a hash list, all or nothing; create the catalogue if need be.
 
-        Unless `replace` is set, no different original of the same name is overwritten.
+        Only with `replace` does new content take the name of another original, which is kept.
         """
         imported = transfer.import_(
             self.store, self.pool, Path(path), overwrite=replace, label=label, advance=advance
@@ -292,7 +308,9 @@ class Catalogue:
     def _require(self, name: Name) -> Original:
         if original := self.original(name):
             return original
-        raise UsageError(f"The catalogue has no original called {os.fspath(name)}.")
+        raise UsageError(
+            f"The catalogue has no original called {without_secrets(os.fspath(name))}."
+        )
 
     def _find(
         self, items: Iterable[Item], question: Question, progress: FileProgress | None
@@ -312,6 +330,12 @@ class Catalogue:
                     yield Result(item.name, error=answer)
                 else:
                     yield Result(item.name, skipped=True)
+
+
+def _prefix(folder: Name) -> str:
+    if isinstance(folder, str) and is_url(folder):
+        return name_of(folder).rstrip("/") + "/"
+    return absolute(folder).rstrip(os.sep) + os.sep
 
 
 def _pair(a: Source | Original, b: Source | Original) -> tuple[str, str]:

@@ -33,8 +33,6 @@ class Prepared:
     registration: Registration
     keys: list[tuple[str, int, int, "Keys"]]
     """For each new fingerprint: its method, the version of the keys, its id and the keys."""
-    familiar: bool
-    """Whether the catalogue already had equal bytes, under any name."""
 
 
 def prepare(handle: Handle, order: Order) -> Prepared:
@@ -71,7 +69,7 @@ def prepare(handle: Handle, order: Order) -> Prepared:
             alive()
             method = method_called(new.method)
             keys.append((new.method, method.keys_version, new.id, method.keys(new.data)))
-    return Prepared(Registration(original, fingerprints), keys, twin is not None)
+    return Prepared(Registration(original, fingerprints), keys)
 
 
 def _reusable(

@@ -19,7 +19,6 @@ from twinprint.media.files import open_path
 from twinprint.methods import METHOD_NAMES
 from twinprint.store import Fingerprint, Original, Registration, Store
 from twinprint.store.base import Entry
-from twinprint.store.records import Change
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
@@ -34,7 +33,8 @@ _LOW_QUALITY = "Its hash has too low a quality to match anything."
 
 @dataclass(frozen=True)
 class Imported:
-    counts: Counter[Change]
+    counts: Counter[str]
+    """As `Store.load` gives them."""
     methods: tuple[str, ...]
     """Those with which the imported originals can be found."""
     low_quality: int = 0

@@ -16,23 +16,39 @@ from twinprint.errors import MediaError, NotMediaError, TwinprintError
 from twinprint.extras import require_cluster_extra
 from twinprint.media import files, limits
 from twinprint.media.walk import PASSED_OVER, has_media_name, is_passed_over
+from twinprint.store.records import URL_START
 from twinprint.workers import TIME_LIMIT, alive
 
-_START = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _PASSWORD = re.compile(r"(://[^/@:\s\[]*):(?:[^/]*|(?!\d+/)[^@]*)@")
 _SIGNED = re.compile(r"\?(?:[^\s?]*&)?(?:[\w-]*signature|sig|[\w-]*token)=[^\s'\"]*", re.IGNORECASE)
+_SIGNING = re.compile(
+    r"(?:x-(?:amz|goog|oss)-[\w-]+|[\w-]*(?:signature|token|accesskeyid)|googleaccessid|expires"
+    r"|policy|key-pair-id|sig|s[eiprstv]|sip|spr|srt|sk\w+)=.*",
+    re.IGNORECASE,
+)
+"""The parameters that change each time that one object's URL is signed."""
 _VERSIONS = ("ETag", "etag", "Last-Modified", "LastModified", "last_modified", "mtime", "modify")
 """What fsspec's file systems call the details that change with a file's content."""
 _CHUNK = 8 << 20
 
 
 def is_url(text: str) -> bool:
-    return _START.match(text) is not None
+    return URL_START.match(text) is not None
 
 
 def without_secrets(text: str) -> str:
     """With no password or signature left in any URL."""
     return _SIGNED.sub("", _PASSWORD.sub(r"\1@", text))
+
+
+def name_of(url: str) -> str:
+    """Without secrets. What else a signed query holds may name the object, or be a secret too, so
+    a short digest stands for it."""
+    signed = _SIGNED.search(url)
+    parameters = signed[0][1:].split("&") if signed else []
+    rest = [each for each in parameters if each and not _SIGNING.fullmatch(each)]
+    digest = hashlib.sha256(os.fsencode("&".join(sorted(rest)))).hexdigest()[:8]
+    return without_secrets(url) + f"#{digest}" * bool(rest)
 
 
 @dataclass(frozen=True)
@@ -49,7 +65,7 @@ class Url:
     def __init__(self, url: str) -> None:
         require_cluster_extra("Reading from a URL", "fsspec")
         self._url = url
-        self.name = without_secrets(url)
+        self.name = name_of(url)
 
     def __repr__(self) -> str:
         return f"Url({self.name!r})"
@@ -76,7 +92,9 @@ class Url:
                 yield Listed(name, None, False, MediaError(PASSED_OVER))
             elif details["type"] != "directory":
                 required, size = named or has_media_name(path), details.get("size") or 0
-                file = Download(_facts(details), self, details["name"], name, size, required)
+                # A token may itself choose the object, and then equal facts prove nothing.
+                facts = {} if _SIGNED.search(self._url) else _facts(details)
+                file = Download(facts, self, details["name"], name, size, required)
                 yield Listed(name, file, required)
             else:
                 try:

@@ -59,15 +59,16 @@ def _search(
     run: Run, originals: list[File], queries: list[File]
 ) -> Iterator[tuple[File, dict[str, Found]]]:
     folder = run.cache.folder / f"related-{run.scope[:16]}"
-    digests = {file.path: file.digest for file in originals}
     try:
         with Catalogue(run.annex or folder, pool=run.pool) as catalogue:
             with closing(catalogue.add_each([file.source for file in originals])) as additions:
                 for done, addition in enumerate(additions, 1):
-                    run.progress("Fingerprinting", done, len(digests))
+                    run.progress("Fingerprinting", done, len(originals))
                     if addition.error:
                         run.problems.append(Problem(addition.name, str(addition.error)))
-            catalogue.remove([o.name for o in catalogue.originals() if o.name not in digests])
+            digests = {each.name: each.digest or "" for each in catalogue.originals()}
+            wanted = {file.digest for file in originals}
+            catalogue.store.remove(name for name in digests if digests[name] not in wanted)
             by_path = {file.path: file for file in queries}
             with closing(catalogue.find_each([file.source for file in queries])) as results:
                 for done, result in enumerate(results, 1):
@@ -76,7 +77,7 @@ def _search(
                     if result.error:
                         run.problems.append(Problem(file.name, str(result.error)))
                         continue
-                    others = (m for m in result.matches if m.original != file.path)
+                    others = (m for m in result.matches if digests[m.original] != file.digest)
                     yield file, {digests[m.original]: match_to_json(m) for m in others}
     except CatalogueError as error:
         if run.pool.distant:  # The fault may as well be the cluster's or the server's.

@@ -15,9 +15,9 @@ from typing import IO, Any
 
 from twinprint.errors import FormatError
 from twinprint.store.base import Entry
-from twinprint.store.records import Fingerprint, NotCopy, Original, Registration
+from twinprint.store.records import Fingerprint, NotCopy, Original, Place, Registration
 
-VERSION = 1
+VERSION = 2
 
 _FORMAT = "twinprint export"
 _GZIP = b"\x1f\x8b"
@@ -98,6 +98,7 @@ def _to_json(entry: Entry) -> dict[str, Any]:
             }
             for each in entry.fingerprints
         },
+        "places": [place.fields() for place in entry.places],
     }
 
 
@@ -107,8 +108,7 @@ def _from_json(record: Any) -> Entry:
         _require(_is_digest(first) and _is_digest(second) and first < second)
         _require(_is_time(record["added"]))
         return NotCopy((first, second), record["added"])
-    facts = {field: record["original"][field] for field in _ORIGINAL}
-    _require(all(is_valid(facts[field]) for field, is_valid in _ORIGINAL.items()))
+    facts = _checked(record["original"], _ORIGINAL)
     facts |= {"size": facts["size"] and tuple(facts["size"]), "warnings": tuple(facts["warnings"])}
     fingerprints = []
     for method, stored in dict(record["fingerprints"]).items():
@@ -116,7 +116,13 @@ def _from_json(record: Any) -> Entry:
         data = None if stored["data"] is None else base64.b64decode(stored["data"], validate=True)
         fingerprints.append(Fingerprint(method, stored["version"], data))
     _require(bool(fingerprints))
-    return Registration(Original(**facts), tuple(fingerprints))
+    places = (Place(**_checked(each, _PLACE)) for each in record.get("places", ()))  # Version 2
+    return Registration(Original(**facts), tuple(fingerprints), tuple(places))
+
+
+def _checked(record: Any, checks: dict[str, Callable[[Any], bool]]) -> dict[str, Any]:
+    _require(all(is_valid(record[field]) for field, is_valid in checks.items()))
+    return {field: record[field] for field in checks}
 
 
 def _require(condition: bool) -> None:
@@ -155,15 +161,18 @@ def _optional(is_valid: Callable[[Any], bool]) -> Callable[[Any], bool]:
     return lambda value: value is None or is_valid(value)
 
 
-_ORIGINAL: dict[str, Callable[[Any], bool]] = {
+_PLACE: dict[str, Callable[[Any], bool]] = {
     "name": lambda value: _is_text(value) and value != "",
-    "kind": lambda value: value in ("image", "video"),
-    "added": _is_time,
     "path": _optional(_is_text),
     "file_size": _optional(_is_count),
     "modified_ns": _optional(_is_integer),
     "changed_ns": _optional(_is_integer),
     "inode": _optional(_is_count),
+}
+_ORIGINAL: dict[str, Callable[[Any], bool]] = {
+    **_PLACE,
+    "kind": lambda value: value in ("image", "video"),
+    "added": _is_time,
     "digest": _optional(_is_digest),
     "size": _optional(_list_of(_is_count, 2)),
     "duration": _optional(_is_time),

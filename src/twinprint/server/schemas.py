@@ -90,7 +90,7 @@ class OriginalInFull(Original):
 
 
 class Registered(Original):
-    status: Literal["added", "updated", "unchanged"]
+    status: Literal["added", "updated", "moved", "duplicate", "unchanged"]
 
 
 class Originals(Shape):

@@ -7,17 +7,35 @@ from pathlib import Path
 from twinprint.errors import CatalogueError, UsageError
 from twinprint.extras import require_cluster_extra
 from twinprint.store.base import Store
-from twinprint.store.records import Fingerprint, Info, NotCopy, Original, Registration
+from twinprint.store.records import (
+    URL_START,
+    Fingerprint,
+    Info,
+    NotCopy,
+    Original,
+    Place,
+    Registered,
+    Registration,
+)
 from twinprint.store.sqlite import SqliteStore
 
-__all__ = ["Fingerprint", "Info", "NotCopy", "Original", "Registration", "Store", "open_store"]
+__all__ = [
+    "Fingerprint",
+    "Info",
+    "NotCopy",
+    "Original",
+    "Place",
+    "Registered",
+    "Registration",
+    "Store",
+    "open_store",
+]
 
 # One slash will do, because that is what a URL has left after a trip through `Path`.
 _POSTGRES = re.compile(
     r"""\s*(["']?)(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:[/\\]/?(?P<rest>.*?)\1\s*""",
     re.IGNORECASE | re.DOTALL,
 )
-_URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _KEYWORDS = re.compile(r"(^|[\s;])(password|dbname)\s*=", re.IGNORECASE)
 
 
@@ -38,7 +56,7 @@ def open_store(location: str | os.PathLike[str] | None = None, *, known: bool = 
 
         return PostgresStore(f"postgresql://{url['rest']}", known=known)
     # Taken for a folder's name, these would show their password.
-    if _URL.search(text) or _KEYWORDS.search(text):
+    if URL_START.search(text) or _KEYWORDS.search(text):
         raise CatalogueError("A catalogue's location must be a folder or a postgresql:// URL.")
     return SqliteStore(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111 (never raises)
 

@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from pathlib import Path
 
 from twinprint.index.source import Revision
 from twinprint.store.records import (
-    Change,
     Fingerprint,
     Holding,
     Info,
     NotCopy,
     Original,
+    Place,
+    Registered,
     Registration,
 )
 
@@ -64,27 +65,46 @@ class Store(ABC):
     # Originals
 
     @abstractmethod
-    def register(self, registration: Registration) -> Change:
-        """Add an original, or bring the one of that name up to date.
+    def register(self, registration: Registration, *, gone: Collection[str] = ()) -> Registered:
+        """Record that a name stands for this content. No original is ever lost by it.
 
-        With an equal digest, its other methods' fingerprints and its `added` time stay; otherwise
-        they go. Its label stays unless there is a new one.
+        Other content that had the name keeps its label and fingerprints, under another of its
+        paths or as `NAME (earlier DIGEST)`. A known content stays the one original, with its other
+        methods, its `added` time and, unless there is a new one, its label. It moves to a new path
+        if its own name is among `gone`, whose files are no longer there, and otherwise gains a
+        place. Only a chosen name or a second label makes a second original of it.
         """
 
     @abstractmethod
     def remove(self, names: Iterable[str]) -> None:
-        """Forget these originals, and erase the fingerprints that no other original has."""
+        """Forget these originals, with all their places, and erase what no other one has."""
 
     @abstractmethod
-    def rename(self, name: str, new_name: str) -> bool:
-        """False if there is no such original, or the new name is taken."""
+    def release(self, names: Iterable[str]) -> dict[str, str | None]:
+        """As `remove`, but a path takes only itself away while its content has another.
+
+        For each original that had any of these names: what it is called now, or None.
+        """
 
     @abstractmethod
     def set_label(self, name: str, label: str | None) -> bool:
         """False if there is no such original."""
 
     @abstractmethod
-    def original(self, name: str) -> Original | None: ...
+    def original(self, name: str) -> Original | None:
+        """The one of this name, or with a further place of this name."""
+
+    @abstractmethod
+    def places(self, name: str, *, limit: int | None = None) -> list[Place]:
+        """An original's further places, in order of name."""
+
+    @abstractmethod
+    def place(self, name: str) -> Place | None:
+        """The further place of this name."""
+
+    @abstractmethod
+    def places_below(self, prefix: str) -> list[Place]:
+        """The further places whose names start with `prefix`."""
 
     @abstractmethod
     def originals(
@@ -93,10 +113,8 @@ class Store(ABC):
         """A page of the originals whose names start with `prefix`, by code point."""
 
     @abstractmethod
-    def with_digest(
-        self, digest: str, *, inode: int | None = None, limit: int | None = None
-    ) -> list[Original]:
-        """The originals of this content, or only those registered from one file."""
+    def with_digest(self, digest: str, *, limit: int | None = None) -> list[Original]:
+        """The originals of this content, earliest first."""
 
     @abstractmethod
     def fingerprints_of(self, digest: str, method: str) -> set[int | None]:
@@ -158,10 +176,12 @@ class Store(ABC):
         """Everything as it was at one moment, streamed."""
 
     @abstractmethod
-    def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[Change]:
-        """Take all the entries or, after any exception, none. Counts the originals.
+    def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[str]:
+        """Take all the entries or, after any exception, none. Entries do not merge with each other.
 
-        Raises `UsageError` where a name stands for other content here, unless `replace` is set.
+        Counts the originals as "added", "updated" or "unchanged". Raises `UsageError` where new
+        content has a name that stands for other content here, unless `replace` is set: then those
+        are kept as by `register`, and counted as "earlier".
         """
 
     @abstractmethod

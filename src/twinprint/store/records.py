@@ -2,26 +2,28 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from twinprint.records import Kind
 
-Change = Literal["added", "updated", "unchanged"]
+Change = Literal["added", "updated", "moved", "duplicate", "unchanged"]
+
+MOST_PLACES = 100
+"""So many files of equal bytes are looked at to tell whether one more has moved from there."""
+URL_START = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Original:
-    """A registered picture or video. One from a hash list has no file, digest or size."""
+class Place:
+    """A name, and the file that it stood for when that was last read."""
 
     name: str
-    kind: Kind
-    added: float
-    """Seconds since 1970, when this content was first registered under this name."""
     path: str | None = None
-    """Where its file was. That file may since have changed or gone."""
+    """Where the file was. It may since have changed or gone."""
     file_size: int | None = None
     modified_ns: int | None = None
     changed_ns: int | None = None
@@ -30,7 +32,24 @@ class Original:
     For a file at a URL, a number derived from its entity tag.
     """
     inode: int | None = None
-    """The file's number on its disk, by which it is known after a move."""
+    """The file's number on its disk."""
+
+    def is_missing(self) -> bool:
+        """Whether it had a file, and nothing is at that path now."""
+        return self.path is not None and not os.path.exists(self.path)  # noqa: PTH110 (never raises)
+
+    def fields(self) -> dict[str, Any]:
+        """Those of a `Place` alone."""
+        return {each.name: getattr(self, each.name) for each in fields(Place)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Original(Place):
+    """A registered content, at its first place. A hash list gives no file, digest or size."""
+
+    kind: Kind
+    added: float
+    """Seconds since 1970, when this content was first registered."""
     digest: str | None = None
     """SHA-256 of the content, in hex."""
     size: tuple[int, int] | None = None
@@ -39,10 +58,15 @@ class Original:
     label: str | None = None
     warnings: tuple[str, ...] = ()
     partial: bool = False
+    has_other_places: bool = field(default=False, compare=False)
+    """Whether `Store.places` has any to give."""
 
-    def is_missing(self) -> bool:
-        """Whether it had a file, and nothing is at that path now."""
-        return self.path is not None and not os.path.exists(self.path)  # noqa: PTH110 (never raises)
+    @property
+    def is_located(self) -> bool:
+        """Whether it is called by its file's path or URL, and not by a name that was chosen."""
+        return self.name == self.path or bool(
+            self.digest and self.path is None and URL_START.match(self.name)
+        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +92,20 @@ class Registration:
 
     original: Original
     fingerprints: tuple[Fingerprint, ...]
+    places: tuple[Place, ...] = ()
+    """Where else the same bytes are."""
+
+
+@dataclass(frozen=True)
+class Registered:
+    """What became of a registration."""
+
+    change: Change
+    name: str
+    """Of the original that has this content now."""
+    earlier: str | None = None
+    """If the name stood for other content: what that original is called now."""
+    moved_from: str | None = None
 
 
 @dataclass(frozen=True)

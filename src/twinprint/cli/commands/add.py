@@ -1,15 +1,19 @@
 """`add`: register originals."""
 
-from collections import Counter
+from typing import TYPE_CHECKING
 
 import click
 
 from twinprint.cli import options, output, remote, status
 from twinprint.cli.progress import ProgressBar
 
-_OUTCOMES = {
+if TYPE_CHECKING:
+    from twinprint.catalogue.additions import Status
+
+_OUTCOMES: dict["Status", str] = {
     "updated": "updated",
     "moved": "moved",
+    "duplicate": "already registered at another path",
     "unchanged": "unchanged",
     "failed": "failed",
     "skipped": "skipped as not media",
@@ -42,11 +46,12 @@ def add(
     """Register files and folders, or URLs such as s3://, as originals.
 
     Folders are read to any depth. Files that are already there, unchanged, are skipped, so the
-    same command resumes after an interruption.
+    same command resumes after an interruption. If a path has new content, its earlier original is
+    kept under another name.
     """
-    from twinprint.catalogue import Catalogue
+    from twinprint.catalogue import Catalogue, Summary
 
-    counts: Counter[str] = Counter()
+    summary = Summary()
     with (
         remote.cluster_at(scheduler, time_limit) as cluster,
         Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
@@ -62,14 +67,17 @@ def add(
                 progress=bar.within,
             )
             for addition in bar.track(additions, lambda addition: addition.name):
-                counts[addition.status] += 1
+                summary.take(addition)
                 output.about_file(addition.name, addition.error, addition.warnings)
                 if as_json and addition.status != "skipped":
                     output.json_line(addition.to_json())
         gone = sum(1 for path in paths if path for _ in catalogue.missing(path))
+    counts = summary.counts
+    for now, before in summary.earlier.items():
+        output.note(f"{before} has new content; the earlier original is kept as {now}")
     rest = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
-    summary = "; ".join([f"Added {output.count(counts['added'], 'original')}", *rest])
-    (output.note if as_json else output.line)(f"{summary}.")
+    totals = "; ".join([f"Added {output.count(counts['added'], 'original')}", *rest])
+    (output.note if as_json else output.line)(f"{totals}.")
     if gone:
         output.note(
             f"No longer on disk, but still searched: {output.count(gone, 'original')}. "

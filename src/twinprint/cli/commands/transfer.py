@@ -31,7 +31,11 @@ def export(file: str, location: str | None, force: bool, as_json: bool) -> None:
 @click.argument("file", type=options.PATH)
 @options.catalogue
 @click.option("--label", metavar="TEXT", help="A note for the originals that come without one.")
-@click.option("--replace", is_flag=True, help="Replace different originals of the same names.")
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Take names from other originals, which are kept.",
+)
 @options.as_json
 def import_(
     file: str, location: str | None, label: str | None, replace: bool, as_json: bool
@@ -48,8 +52,11 @@ def import_(
     if imported.low_quality:
         weak = output.count(imported.low_quality, "hash", "hashes")
         output.warning(f"{weak} of too low a quality will match nothing.")
+    if earlier := imported.counts["earlier"]:
+        kept = output.count(earlier, "earlier original")
+        output.note(f"Kept under another name: {kept}. See `twinprint list`.")
     if as_json:
-        counts = {"added": added, "updated": updated, "unchanged": unchanged}
+        counts = {"added": added, "updated": updated, "unchanged": unchanged, "earlier": earlier}
         output.json_line({"file": file, **counts, "methods": imported.methods})
         return
     parts = [f"Imported {output.count(added, 'original')}"]

@@ -1,6 +1,6 @@
 """`list`, `remove`, `info` and `check`: look after the catalogue."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -9,10 +9,12 @@ import click
 
 from twinprint.cli import options, output, status
 from twinprint.cli.progress import ProgressBar
+from twinprint.errors import UsageError
 from twinprint.records import clock
 
 if TYPE_CHECKING:
-    from twinprint.store import Original
+    from twinprint.catalogue import Catalogue
+    from twinprint.store import Original, Place
 
 _HEADING = ("Kind", "Size", "Length", "Added", "Name")
 _WIDTHS = (5, 11, 9, 10, 0)
@@ -30,9 +32,9 @@ def list_originals(location: str | None, missing: bool, as_json: bool) -> None:
         originals = catalogue.missing() if missing else catalogue.originals()
         if as_json:
             for original in originals:
-                output.json_line(_record(original))
+                output.json_line(_record(catalogue, original))
         else:
-            _print_table(originals)
+            _print_table(catalogue, originals)
 
 
 @click.command()
@@ -46,35 +48,59 @@ def remove(
 ) -> None:
     """Forget originals. Their files are not touched.
 
-    NAME is as `list` shows it, or a path to the file.
+    NAME is as `list` shows it, or a path to the file. An original that was added at several
+    paths goes with the last of them.
     """
     from twinprint.catalogue import Catalogue
 
-    chosen: dict[str, Original | None] = {}
+    chosen: set[str] = set()
     failed = False
     with Catalogue(location) as catalogue:
         for name in names:
-            exact, count = catalogue.original(name), 0
-            # An unset shell variable must not stand for the current folder.
-            for each in [exact] if exact else catalogue.originals(name) if name else []:
-                count += 1
-                if each.is_missing() if missing else exact or recursive:
-                    chosen[each.name] = each if as_json else None
-            if not count:
-                output.error(f"The catalogue has no original called {name}.")
-            elif not (exact or recursive or missing):
-                below = output.count(count, "original")
-                output.error(f"{name} is a folder with {below}; use --recursive to remove them.")
-            else:
-                continue
-            failed = True
-        catalogue.store.remove(chosen)
+            try:
+                chosen.update(place.name for place in _places(catalogue, name, recursive, missing))
+            except UsageError as error:
+                output.error(str(error))
+                failed = True
+        originals = filter(None, map(catalogue.store.original, chosen if as_json else ()))
+        records = {each.name: _record(catalogue, each) for each in originals}
+        fates = catalogue.store.release(chosen)
+    kept = [fate for fate in fates.values() if fate]
     if as_json:
-        for original in filter(None, chosen.values()):
-            output.json_line(_record(original))
+        for name in sorted(records.keys() & {name for name, fate in fates.items() if not fate}):
+            output.json_line(records[name])
     else:
-        output.line(f"Removed {output.count(len(chosen), 'original')}.")
+        output.line(f"Removed {output.count(len(fates) - len(kept), 'original')}.")
+    if kept:
+        where = kept[0] if len(kept) == 1 else f"{kept[0]} and others"
+        output.note(f"Kept at another path: {output.count(len(kept), 'original')}, as {where}")
     status.finish(failed=failed)
+
+
+def _places(catalogue: "Catalogue", name: str, recursive: bool, missing: bool) -> Iterator["Place"]:
+    """What one argument of `remove` takes away."""
+    from twinprint.catalogue.urls import without_secrets
+
+    # An unset shell variable must not stand for the current folder.
+    stored = catalogue.stored_name(name) if name else name
+    exact = catalogue.store.place(stored) or catalogue.store.original(stored)
+    count = 0
+    for place in [exact] if exact else catalogue.places_below(name) if name else []:
+        count += 1
+        if _is_lost(catalogue, place) if missing else exact or recursive:
+            yield place
+    if not count:
+        raise UsageError(f"The catalogue has no original called {without_secrets(name)}.")
+    if not (exact or recursive or missing):
+        below = output.count(count, "original")
+        raise UsageError(f"{name} is a folder with {below}; use --recursive to remove them.")
+
+
+def _is_lost(catalogue: "Catalogue", place: "Place") -> bool:
+    """A chosen name stands for all of its original's paths."""
+    if place.name != place.path and place.is_missing():
+        return all(other.is_missing() for other in catalogue.store.places(place.name))
+    return place.is_missing()
 
 
 @click.command()
@@ -126,13 +152,14 @@ def check(location: str | None, as_json: bool) -> None:
     status.finish(failed=bool(problems))
 
 
-def _record(original: "Original") -> dict[str, Any]:
+def _record(catalogue: "Catalogue", original: "Original") -> dict[str, Any]:
     facts = ("name", "kind", "label", "path", "digest", "size", "duration", "partial", "warnings")
     added = datetime.fromtimestamp(original.added, UTC).isoformat(timespec="seconds")
-    return {fact: getattr(original, fact) for fact in facts} | {"added": added}
+    more = {"added": added, "also_at": [place.name for place in catalogue.places(original)[1:]]}
+    return {fact: getattr(original, fact) for fact in facts} | more
 
 
-def _print_table(originals: Iterable["Original"]) -> None:
+def _print_table(catalogue: "Catalogue", originals: Iterable["Original"]) -> None:
     listed = 0
     for listed, original in enumerate(originals, 1):
         if listed == 1:
@@ -146,6 +173,8 @@ def _print_table(originals: Iterable["Original"]) -> None:
             original.name + "".join(f"  [{note}]" for note in notes),
         )
         output.row(cells, _WIDTHS)
+        for place in catalogue.places(original)[1:]:
+            output.row(("", "", "", "also at", place.name), _WIDTHS)
     output.note(f"{output.count(listed, 'original')}.")
 
 

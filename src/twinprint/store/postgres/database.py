@@ -16,7 +16,7 @@ from psycopg import errors
 from psycopg.pq import TransactionStatus
 
 from twinprint.errors import CatalogueError
-from twinprint.store.postgres.schema import FORMAT, PARTS, SCHEMA, SETTLE
+from twinprint.store.postgres.schema import FORMAT, PARTS, SCHEMA, SETTLE, UPGRADE
 from twinprint.store.postgres.server import PATIENCE, Server, cause_of
 from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
 
@@ -229,6 +229,21 @@ class PostgresDatabase(Database[_Session]):
         if self._identity not in (None, row[1]):
             raise self._server.error("has been replaced; open it again")
         self._identity = row[1]
+        if row[0] < FORMAT:
+            self._upgrade(session)
+
+    def _upgrade(self, session: _Session) -> None:
+        try:
+            session.begin_writing(_CATALOGUE)
+            # Another process may have come first.
+            if session.execute("SELECT format FROM catalogue").fetchone()[0] < FORMAT:
+                session.run(UPGRADE)
+            session.run("COMMIT")
+        except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:
+            raise self._server.error(
+                "has an earlier format, and may not be changed from here; "
+                "run `twinprint info` once as its owner"
+            ) from error
 
     @contextmanager
     def _explained(self, session: _Session) -> Iterator[None]:

@@ -1,9 +1,38 @@
 """The database's layout. Every later release must open what this one writes.
 
-The first five tables mean what they do in `store.sqlite.schema`.
+The first six tables mean what they do in `store.sqlite.schema`.
 """
 
-FORMAT = 1
+FORMAT = 2
+
+_PLACES = """
+CREATE TABLE places (
+    name bytea PRIMARY KEY,
+    original bigint NOT NULL REFERENCES originals (id) ON DELETE CASCADE,
+    path bytea,
+    file_size bigint,
+    modified_ns bigint,
+    changed_ns bigint,
+    inode bigint
+);
+CREATE INDEX places_by_original ON places (original, name);
+"""
+
+UPGRADE = f"""{_PLACES}
+-- Whoever comes first, the new table must have the owner and the rights of the others.
+DO $$
+DECLARE model pg_class; given record;
+BEGIN
+    SELECT * INTO model FROM pg_class WHERE oid = 'originals'::regclass;
+    FOR given IN SELECT * FROM aclexplode(model.relacl) LOOP
+        EXECUTE format('GRANT %s ON places TO %s', given.privilege_type,
+            CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END);
+    END LOOP;
+    EXECUTE format('ALTER TABLE places OWNER TO %s', model.relowner::regrole);
+END $$;
+UPDATE catalogue SET format = {FORMAT}
+"""
+"""From format 1."""
 
 SCHEMA = f"""
 CREATE DOMAIN blob AS bytea;
@@ -27,7 +56,7 @@ CREATE TABLE originals (
     partial boolean NOT NULL
 );
 CREATE INDEX originals_by_digest ON originals (digest, inode) WHERE digest IS NOT NULL;
-
+{_PLACES}
 -- A serial is drawn under the writers' lock, which is held until the commit. Otherwise a reader
 -- could see a later one first, and never ask for the earlier.
 CREATE TABLE fingerprints (

@@ -13,6 +13,10 @@ _INCONSISTENCIES = {
         WHERE NOT EXISTS (SELECT 1 FROM originals WHERE id = original)
         OR fingerprint IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM fingerprints WHERE id = fingerprint)""",
+    "a path belongs to no original, or to two": """
+        SELECT 1 FROM places
+        WHERE NOT EXISTS (SELECT 1 FROM originals WHERE id = original)
+        OR EXISTS (SELECT 1 FROM originals WHERE name = places.name)""",
     "an original has no fingerprint": """
         SELECT id FROM originals EXCEPT SELECT original FROM links""",
     "a fingerprint belongs to no original": """
@@ -35,8 +39,10 @@ def problems(database: Database[Any]) -> list[str]:
         ]
         if faults:
             return [f"The database is damaged: {' '.join(fault.split())}." for fault in faults]
-        for row in every_row(connection, "originals", "id", rows.COLUMNS, page=1000):
+        for row in every_row(connection, "originals", "id", rows.SELECTED, page=1000):
             rows.to_original(row)
+        for row in every_row(connection, "places", "name", rows.PLACE, page=1000):
+            rows.to_place(row)
         return _damaged_fingerprints(connection)
 
 

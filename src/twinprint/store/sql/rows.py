@@ -3,13 +3,12 @@
 import json
 from typing import Any
 
-from twinprint.store.records import NotCopy, Original
+from twinprint.store.records import NotCopy, Original, Place
 from twinprint.store.sql.database import UnreadableRow
 
-COLUMNS = (
-    "name, kind, added, path, file_size, modified_ns, changed_ns, inode, digest, width, height, "
-    "duration, label, warnings, partial"
-)
+PLACE = "name, path, file_size, modified_ns, changed_ns, inode"
+COLUMNS = f"{PLACE}, kind, added, digest, width, height, duration, label, warnings, partial"
+SELECTED = f"{COLUMNS}, (SELECT 1 FROM places WHERE original = originals.id LIMIT 1)"
 FINGERPRINT = "method, version, CAST(data AS BLOB)"
 """In SQLite, damage can turn the bytes into another type."""
 
@@ -22,17 +21,29 @@ def decode(data: bytes) -> str:
     return str(data, "utf-8", "surrogatepass")
 
 
+def marks(values: tuple[Any, ...]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def from_place(place: Place) -> tuple[Any, ...]:
+    """Values for `PLACE`."""
+    stamp = place.file_size, place.modified_ns, place.changed_ns, place.inode
+    return encode(place.name), encode(place.path), *stamp
+
+
+def to_place(row: tuple[Any, ...]) -> Place:
+    try:
+        return Place(**_place_fields(*row))
+    except (ValueError, TypeError) as error:
+        raise UnreadableRow("the record of a path is unreadable") from error
+
+
 def from_original(original: Original) -> tuple[Any, ...]:
     """Values for `COLUMNS`."""
     return (
-        encode(original.name),
+        *from_place(original),
         original.kind,
         original.added,
-        encode(original.path),
-        original.file_size,
-        original.modified_ns,
-        original.changed_ns,
-        original.inode,
         original.digest and bytes.fromhex(original.digest),
         *(original.size or (None, None)),
         original.duration,
@@ -43,26 +54,22 @@ def from_original(original: Original) -> tuple[Any, ...]:
 
 
 def to_original(row: tuple[Any, ...]) -> Original:
-    name, kind, added, path, file_size, modified_ns, changed_ns, inode, digest, *rest = row
-    width, height, duration, label, warnings, partial = rest
+    """From the values of `SELECTED`."""
+    *place, kind, added, digest, width, height, duration, label, warnings, partial, others = row
     try:
         if kind not in ("image", "video"):
             raise ValueError(kind)
         return Original(
-            name=decode(name),
+            **_place_fields(*place),
             kind=kind,
             added=added,
-            path=None if path is None else decode(path),
-            file_size=file_size,
-            modified_ns=modified_ns,
-            changed_ns=changed_ns,
-            inode=inode,
             digest=digest and digest.hex(),
             size=None if width is None else (width, height),
             duration=duration,
             label=None if label is None else decode(label),
             warnings=tuple(json.loads(warnings)),
             partial=bool(partial),
+            has_other_places=bool(others),
         )
     except (ValueError, TypeError, AttributeError) as error:
         raise UnreadableRow("an original's record is unreadable") from error
@@ -71,3 +78,8 @@ def to_original(row: tuple[Any, ...]) -> Original:
 def to_not_copy(row: tuple[bytes, bytes, float]) -> NotCopy:
     first, second, added = row
     return NotCopy((first.hex(), second.hex()), added)
+
+
+def _place_fields(name: bytes, path: bytes | None, *stamp: int | None) -> dict[str, Any]:
+    facts = zip(("file_size", "modified_ns", "changed_ns", "inode"), stamp, strict=True)
+    return dict(facts, name=decode(name), path=None if path is None else decode(path))

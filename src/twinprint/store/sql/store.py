@@ -3,29 +3,31 @@
 import copy
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from twinprint.errors import CatalogueError
 from twinprint.index.source import Revision
 from twinprint.store.base import Entry, Store, damage_report
 from twinprint.store.records import (
-    Change,
     Fingerprint,
     Holding,
     Info,
     NotCopy,
     Original,
+    Place,
+    Registered,
     Registration,
 )
-from twinprint.store.sql import audit, rows, writing
+from twinprint.store.sql import audit, places, removing, rows, writing
 from twinprint.store.sql.database import Connection, Database, every_row
-from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
+from twinprint.store.sql.rows import FINGERPRINT, PLACE, SELECTED, encode
 
 DatabaseT = TypeVar("DatabaseT", bound=Database[Any])
 
 _NO_LIMIT = 2**63 - 1
 _BY_NAME = "original = (SELECT id FROM originals WHERE name = ?)"
+_PLACES = f"SELECT {PLACE} FROM places"
 _FINGERPRINTS = """
     SELECT links.method, links.version, data, links.fingerprint
     FROM links LEFT JOIN fingerprints ON fingerprints.id = links.fingerprint
@@ -55,24 +57,20 @@ class SqlStore(Store, Generic[DatabaseT]):
         view.folder = self.folder / f"shard-{number + 1}-of-{count}"
         return view
 
-    def register(self, registration: Registration) -> Change:
-        return self.database.write(
-            lambda connection: writing.register(
-                self.database, connection, registration, replace=True
-            )
-        )
+    def register(self, registration: Registration, *, gone: Collection[str] = ()) -> Registered:
+        def work(connection: Connection) -> Registered:
+            return writing.Writer(self.database, connection, gone=gone).register(registration)
+
+        return self.database.write(work)
 
     def remove(self, names: Iterable[str]) -> None:
         values = [(encode(name),) for name in names]
         statement = "DELETE FROM originals WHERE name = ?"
         self.database.write(lambda connection: connection.executemany(statement, values))
 
-    def rename(self, name: str, new_name: str) -> bool:
-        return self._change(
-            """UPDATE originals SET name = ?
-               WHERE name = ? AND NOT EXISTS (SELECT 1 FROM originals WHERE name = ?)""",
-            *map(encode, (new_name, name, new_name)),
-        )
+    def release(self, names: Iterable[str]) -> dict[str, str | None]:
+        taken = set(names)
+        return self.database.write(lambda connection: removing.release(connection, taken))
 
     def set_label(self, name: str, label: str | None) -> bool:
         return self._change(
@@ -80,24 +78,29 @@ class SqlStore(Store, Generic[DatabaseT]):
         )
 
     def original(self, name: str) -> Original | None:
-        return next(iter(self._originals("name = ?", encode(name))), None)
+        found = self.database.read(lambda connection: places.holder(connection, name))
+        return found.original if found else None
+
+    def places(self, name: str, *, limit: int | None = None) -> list[Place]:
+        return self._places(f"{_BY_NAME} ORDER BY name LIMIT ?", encode(name), limit or _NO_LIMIT)
+
+    def place(self, name: str) -> Place | None:
+        return next(iter(self._places("name = ?", encode(name))), None)
+
+    def places_below(self, prefix: str) -> list[Place]:
+        return self._places("name >= ? AND name < ? ORDER BY name", encode(prefix), _end(prefix))
 
     def originals(
         self, *, prefix: str = "", after: str | None = None, limit: int
     ) -> list[Original]:
         start = prefix if after is None else max(prefix, after + "\0")
-        end = (encode(prefix) or b"") + b"\xff"  # No UTF-8 holds this byte.
         return self._originals(
-            "name >= ? AND name < ? ORDER BY name LIMIT ?", encode(start), end, limit
+            "name >= ? AND name < ? ORDER BY name LIMIT ?", encode(start), _end(prefix), limit
         )
 
-    def with_digest(
-        self, digest: str, *, inode: int | None = None, limit: int | None = None
-    ) -> list[Original]:
-        content, most = bytes.fromhex(digest), _NO_LIMIT if limit is None else limit
-        if inode is None:
-            return self._originals("digest = ? LIMIT ?", content, most)
-        return self._originals("digest = ? AND inode = ? LIMIT ?", content, inode, most)
+    def with_digest(self, digest: str, *, limit: int | None = None) -> list[Original]:
+        condition = "digest = ? ORDER BY id LIMIT ?"
+        return self._originals(condition, bytes.fromhex(digest), limit or _NO_LIMIT)
 
     def fingerprints_of(self, digest: str, method: str) -> set[int | None]:
         query = """SELECT (SELECT coalesce(fingerprint, 0) FROM links
@@ -178,23 +181,30 @@ class SqlStore(Store, Generic[DatabaseT]):
 
     def dump(self) -> Generator[Entry, None, None]:
         linked = f"{_FINGERPRINTS} WHERE original = ? ORDER BY links.method"
+        placed = f"{_PLACES} WHERE original = ? ORDER BY name"
         with self.database.snapshot() as connection:
-            for row in every_row(connection, "originals", "name", f"id, {COLUMNS}", page=1000):
+            for row in every_row(connection, "originals", "name", f"id, {SELECTED}", page=1000):
                 original = rows.to_original(row[1:])
                 found = connection.execute(linked, row[:1])
-                yield Registration(original, tuple(_verified(original.name, *f) for f in found))
+                fingerprints = tuple(_verified(original.name, *each) for each in found)
+                further = connection.execute(placed, row[:1]) if original.has_other_places else ()
+                yield Registration(original, fingerprints, tuple(map(rows.to_place, further)))
             pairs = connection.execute("SELECT * FROM not_copies ORDER BY 1, 2")
             yield from map(rows.to_not_copy, pairs)
 
-    def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[Change]:
-        def take_all(connection: Connection) -> Counter[Change]:
-            changes: Counter[Change] = Counter()
+    def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[str]:
+        def take_all(connection: Connection) -> Counter[str]:
+            changes: Counter[str] = Counter()
+            [(last_id,)] = connection.execute("SELECT max(id) FROM originals")
+            writer = writing.Writer(self.database, connection, replace, last_id=last_id or 0)
             for entry in entries:
                 if isinstance(entry, NotCopy):
                     writing.add_not_copy(connection, entry)
                 else:
-                    change = writing.register(self.database, connection, entry, replace=replace)
-                    changes[change] += 1
+                    done = writer.register(entry)
+                    placed = done.change in ("moved", "duplicate")
+                    changes["updated" if placed else done.change] += 1
+                    changes.update(["earlier"] * bool(done.earlier))
             return changes
 
         return self.database.write(take_all, repeatable=isinstance(entries, list))
@@ -223,11 +233,20 @@ class SqlStore(Store, Generic[DatabaseT]):
         )
 
     def _originals(self, condition: str, *values: Any) -> list[Original]:
-        def find(connection: Connection) -> list[Original]:
-            found = connection.execute(f"SELECT {COLUMNS} FROM originals WHERE {condition}", values)
-            return list(map(rows.to_original, found.fetchall()))
+        found = self.database.read(lambda connection: places.select(connection, condition, *values))
+        return [row.original for row in found]
+
+    def _places(self, condition: str, *values: Any) -> list[Place]:
+        def find(connection: Connection) -> list[Place]:
+            found = connection.execute(f"{_PLACES} WHERE {condition}", values)
+            return list(map(rows.to_place, found.fetchall()))
 
         return self.database.read(find)
+
+
+def _end(prefix: str) -> bytes:
+    """What every name with this prefix comes before."""
+    return (encode(prefix) or b"") + b"\xff"  # No UTF-8 holds this byte.
 
 
 def _verified(name: str, method: str, version: int, data: Any, stored_id: int) -> Fingerprint:

@@ -1,84 +1,204 @@
 """Putting entries into the tables, inside the caller's transaction."""
 
-from dataclasses import replace as updated
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from twinprint.errors import CatalogueError, UsageError
-from twinprint.store.records import Change, Fingerprint, NotCopy, Registration
-from twinprint.store.sql import rows
+from twinprint.store.records import (
+    MOST_PLACES,
+    Change,
+    Fingerprint,
+    NotCopy,
+    Original,
+    Place,
+    Registered,
+    Registration,
+)
+from twinprint.store.sql import places, rows
 from twinprint.store.sql.database import Connection, Database
+from twinprint.store.sql.places import Row
 from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
 
+_Links = dict[str, tuple[int, int | None]]
+"""By method, the version and the id of an original's fingerprint."""
 
-def register(
-    database: Database[Any], connection: Connection, registration: Registration, *, replace: bool
-) -> Change:
-    new, fingerprints = registration.original, registration.fingerprints
-    row = connection.execute(
-        f"SELECT id, {COLUMNS} FROM originals WHERE name = ?", (encode(new.name),)
-    ).fetchone()
-    if row is None:
+
+@dataclass(frozen=True)
+class Writer:
+    """It never forgets an original, nor gives one other content."""
+
+    database: Database[Any]
+    connection: Connection
+    may_displace: bool = True
+    """Whether new content may take a name from other content."""
+    gone: Collection[str] = ()
+    """As for `Store.register`."""
+    last_id: int = 2**63 - 1
+    """Only the originals up to this one are taken for the same as a new one of equal bytes."""
+
+    def register(self, registration: Registration) -> Registered:
+        new = registration.original
+        holder = places.holder(self.connection, new.name)
+        if holder and self._is_same(holder, registration):
+            return self._join(holder, registration)
+        twin, earlier = self._twin(registration, was_held=bool(holder)), None
+        if holder and not self.may_displace:
+            if twin:
+                return self._join(twin, registration, name_is_taken=True)
+            raise UsageError(
+                f"The catalogue already has a different original called {new.name}; "
+                "remove it first, or import with --replace, which keeps both."
+            )
+        if holder:
+            earlier = self._vacate(holder, new)
+        done = self._join(twin, registration) if twin else self._insert(registration)
+        return replace(done, earlier=earlier)
+
+    def _is_same(self, row: Row, registration: Registration) -> bool:
+        old, new = row.original, registration.original
+        if new.digest and old.digest:
+            return new.digest == old.digest
+        # A hash list gives no digest, but an equal fingerprint is as good.
+        held, offered = self._links(row), _offered(registration)
+        shared = any(link[1] and link == held.get(method) for method, link in offered.items())
+        return shared or (held == offered and new.digest == old.digest)
+
+    def _twin(self, registration: Registration, *, was_held: bool) -> Row | None:
+        """The original that this content already is, under another name."""
+        new = registration.original
+        if not self.last_id or not (new.digest or was_held):
+            return None
+        former = places.earlier_name(new.name, _mark(new, _offered(registration)))
+        row = places.holder(self.connection, former)
+        if row and row.id <= self.last_id and self._is_same(row, registration):
+            return row
+        if not (new.is_located or places.is_earlier(new.name)):
+            return None
+        twins = self._with_digest(new)
+        moved = (twin for twin in twins if twin.original.name in self.gone)
+        alike = (t for t in twins if not new.label or t.original.label in (None, new.label))
+        return next(moved, None) or next(alike, None)
+
+    def _with_digest(self, new: Original) -> list[Row]:
+        if not (new.digest and self.last_id):
+            return []
+        condition = f"digest = ? AND id <= ? ORDER BY id LIMIT {MOST_PLACES}"
+        return places.select(self.connection, condition, bytes.fromhex(new.digest), self.last_id)
+
+    def _insert(self, registration: Registration) -> Registered:
+        new = registration.original
+        if new.label is None:
+            labels = (twin.original.label for twin in self._with_digest(new))
+            new = replace(new, label=next(filter(None, labels), None))
         values = rows.from_original(new)
-        connection.execute(f"INSERT INTO originals ({COLUMNS}) VALUES ({_marks(values)})", values)
-        for fingerprint in fingerprints:
-            _link(database, connection, new.name, fingerprint)
-        return "added"
+        statement = f"INSERT INTO originals ({COLUMNS}) VALUES ({rows.marks(values)})"
+        self.connection.execute(statement, values)
+        for fingerprint in registration.fingerprints:
+            self._link(new.name, fingerprint)
+        self._take_places(new.name, registration)
+        return Registered("added", new.name)
 
-    original_id, old = row[0], rows.to_original(row[1:])
-    query = "SELECT method, version, fingerprint FROM links WHERE original = ?"
-    held = set(connection.execute(query, (original_id,)))
-    offered = {(f.method, f.version, f.id) for f in fingerprints}
-    if new.digest and old.digest:
-        same_content = new.digest == old.digest
-    else:  # A hash list gives no digest, but an equal fingerprint is as good.
-        shared = any(fingerprint_id for _, _, fingerprint_id in held & offered)
-        same_content = shared or (held == offered and new.digest == old.digest)
-
-    if same_content:
-        facts = old if old.digest and not new.digest else new
-        warnings = tuple(dict.fromkeys(old.warnings + new.warnings))
-        partial = old.partial or new.partial
-        new = updated(facts, added=old.added, label=new.label, warnings=warnings, partial=partial)
-    elif not replace:
-        raise UsageError(
-            f"The catalogue already has a different original called {new.name}; "
-            "remove it first, or import with --replace."
+    def _join(
+        self, row: Row, registration: Registration, *, name_is_taken: bool = False
+    ) -> Registered:
+        """Bring an original up to date with another sighting of its content."""
+        old, new = row.original, registration.original
+        first, change = (old, None) if name_is_taken else self._locate(row, new)
+        merged = replace(
+            old if old.digest and not new.digest else new,
+            **first.fields(),
+            added=old.added,
+            label=old.label if new.label is None else new.label,
+            warnings=tuple(dict.fromkeys(old.warnings + new.warnings)),
+            partial=old.partial or new.partial,
         )
-    if new.label is None:
-        new = updated(new, label=old.label)
-    values = rows.from_original(new)
-    connection.execute(
-        f"UPDATE originals SET ({COLUMNS}) = ({_marks(values)}) WHERE id = ?",
-        (*values, original_id),
-    )
-    renewed = {fingerprint.method for fingerprint in fingerprints}
-    connection.executemany(
-        "DELETE FROM links WHERE original = ? AND method = ?",
-        [(original_id, m) for m, _, _ in held - offered if m in renewed or not same_content],
-    )
-    for fingerprint in fingerprints:
-        _link(database, connection, new.name, fingerprint)
-    unchanged = same_content and offered <= held and new.label == old.label
-    return "unchanged" if unchanged else "updated"
+        values = rows.from_original(merged)
+        self.connection.execute(
+            f"UPDATE originals SET ({COLUMNS}) = ({rows.marks(values)}) WHERE id = ?",
+            (*values, row.id),
+        )
+        renewed = self._renew(row, merged.name, registration.fingerprints)
+        placed = self._take_places(merged.name, registration)
+        updated = renewed or placed or merged.label != old.label
+        change = change or ("updated" if updated else "unchanged")
+        left = old.path if merged.name == old.name else old.name
+        return Registered(change, merged.name, moved_from=left if change == "moved" else None)
 
+    def _locate(self, row: Row, new: Original) -> tuple[Place, Change | None]:
+        """Record where the content was seen. Gives the original's first place from now on."""
+        old = row.original
+        if new.name == old.name:
+            return (old if new.path is None and new.file_size is None else new), None
+        if places.is_earlier(new.name):
+            return old, None
+        self.connection.executemany(
+            "DELETE FROM places WHERE name = ? AND original = ?",
+            [(encode(name), row.id) for name in self.gone],
+        )
+        if places.is_earlier(old.name) or (old.name in self.gone and old.is_located):
+            places.detach(self.connection, new.name)
+            return new, "moved"
+        known = places.holder(self.connection, new.name)
+        places.attach(self.connection, row, new)
+        if old.name in self.gone:  # A name that was chosen stays.
+            return replace(new, name=old.name), "moved"
+        linked = new.inode and (new.inode, new.modified_ns) == (old.inode, old.modified_ns)
+        return old, None if known or linked else "duplicate"
 
-def _link(
-    database: Database[Any], connection: Connection, name: str, fingerprint: Fingerprint
-) -> None:
-    method, version, data = fingerprint.method, fingerprint.version, fingerprint.data
-    if data is not None:
-        query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
-        row = connection.execute(query, (fingerprint.id,)).fetchone()
-        if row != (method, version, data):
-            if row and Fingerprint(*row).id == fingerprint.id:
-                raise CatalogueError("Two different fingerprints have one id.")
-            # Where there is a row it is damaged, and this mends it.
-            connection.execute(database.PUT_FINGERPRINT, (fingerprint.id, method, version, data))
-    connection.execute(
-        """INSERT INTO links VALUES ((SELECT id FROM originals WHERE name = ?), ?, ?, ?)
-           ON CONFLICT DO NOTHING""",
-        (encode(name), method, version, fingerprint.id),
-    )
+    def _take_places(self, name: str, registration: Registration) -> bool:
+        """Whether any was new."""
+        row = places.holder(self.connection, name) if registration.places else None
+        taken = False
+        for place in registration.places:
+            holder = places.holder(self.connection, place.name)
+            if holder and self.may_displace and not self._is_same(holder, registration):
+                self._vacate(holder, place)
+                holder = None
+            if row and not holder:
+                places.attach(self.connection, row, place)
+                taken = True
+        return taken
+
+    def _vacate(self, holder: Row, new: Place) -> str:
+        mark = _mark(holder.original, self._links(holder))
+        return places.vacate(self.connection, holder, new, mark)
+
+    def _renew(self, row: Row, name: str, fingerprints: tuple[Fingerprint, ...]) -> bool:
+        """Whether any was new. None gives way to one of an earlier version, or to a blank."""
+        held, renewed = self._links(row), False
+        for fingerprint in fingerprints:
+            version, id_ = held.get(fingerprint.method, (-1, None))
+            if id_ and (fingerprint.version < version or fingerprint.data is None):
+                continue
+            if (version, id_) != (fingerprint.version, fingerprint.id):
+                statement = "DELETE FROM links WHERE original = ? AND method = ?"
+                self.connection.execute(statement, (row.id, fingerprint.method))
+                renewed = True
+            self._link(name, fingerprint)
+        return renewed
+
+    def _links(self, row: Row) -> _Links:
+        query = "SELECT method, version, fingerprint FROM links WHERE original = ?"
+        found = self.connection.execute(query, (row.id,))
+        return {method: (version, id_) for method, version, id_ in found}
+
+    def _link(self, name: str, fingerprint: Fingerprint) -> None:
+        method, version, data = fingerprint.method, fingerprint.version, fingerprint.data
+        if data is not None:
+            query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
+            row = self.connection.execute(query, (fingerprint.id,)).fetchone()
+            if row != (method, version, data):
+                if row and Fingerprint(*row).id == fingerprint.id:
+                    raise CatalogueError("Two different fingerprints have one id.")
+                # Where there is a row it is damaged, and this mends it.
+                values = fingerprint.id, method, version, data
+                self.connection.execute(self.database.PUT_FINGERPRINT, values)
+        self.connection.execute(
+            """INSERT INTO links VALUES ((SELECT id FROM originals WHERE name = ?), ?, ?, ?)
+               ON CONFLICT DO NOTHING""",
+            (encode(name), method, version, fingerprint.id),
+        )
 
 
 def add_not_copy(connection: Connection, pair: NotCopy) -> None:
@@ -88,5 +208,10 @@ def add_not_copy(connection: Connection, pair: NotCopy) -> None:
     )
 
 
-def _marks(values: tuple[Any, ...]) -> str:
-    return ", ".join("?" * len(values))
+def _offered(registration: Registration) -> _Links:
+    return {each.method: (each.version, each.id) for each in registration.fingerprints}
+
+
+def _mark(original: Original, links: _Links) -> str:
+    """Hex digits that stand for a content, even one from a hash list."""
+    return original.digest or f"{max((id_ or 0 for _, id_ in links.values()), default=0):016x}"

@@ -14,7 +14,7 @@ from twinprint import files
 from twinprint.errors import CatalogueError
 from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
 from twinprint.store.sqlite import machine
-from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, SCHEMA
+from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, PLACES, SCHEMA
 
 FILE_NAME = "catalogue.sqlite"
 
@@ -121,12 +121,12 @@ class SqliteDatabase(Database[sqlite3.Connection]):
         """A connection, and whether it is frozen: blind to later writes, so for one use only."""
         machine.claim(self._folder, partial(self._attach, "mode=rw", 0))
         try:
-            return self._connect("mode=rw"), False
+            return self._connect("mode=rw", may_freeze)
         except sqlite3.Error as error:
             # Even a reader makes the log's files, which a read-only or full disk does not allow.
             # With nothing in the log, the database file alone is the whole truth.
             if may_freeze and _code(error) in _CANNOT_WRITE and not self._has_log():
-                return self._connect("mode=ro&immutable=1"), True
+                return self._connect("mode=ro&immutable=1", may_freeze)[0], True
             raise
 
     def _attach(self, mode: str, patience: float) -> sqlite3.Connection:
@@ -138,10 +138,10 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             check_same_thread=False,
         )
 
-    def _connect(self, mode: str) -> sqlite3.Connection:
+    def _connect(self, mode: str, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
         connection = self._attach(mode, _PATIENCE)
         try:
-            self._check_format(connection)
+            outdated = self._format(connection) < FORMAT
             connection.executescript(
                 """
                 PRAGMA foreign_keys = ON;
@@ -153,12 +153,28 @@ class SqliteDatabase(Database[sqlite3.Connection]):
                 PRAGMA journal_size_limit = 8388608;
                 """
             )
+            return connection, outdated and not self._upgrade(connection, may_freeze)
         except BaseException:
             connection.close()
             raise
-        return connection
 
-    def _check_format(self, connection: sqlite3.Connection) -> None:
+    def _upgrade(self, connection: sqlite3.Connection, may_freeze: bool) -> bool:
+        """In one transaction. False if the disk refuses, and a reader sees an empty stand-in."""
+        try:
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                if self._format(connection) < FORMAT:  # Another process may have come first.
+                    for statement in *PLACES.split(";"), f"PRAGMA user_version = {FORMAT}":
+                        connection.execute(statement)
+        except sqlite3.Error as error:
+            if not (may_freeze and _code(error) in _CANNOT_WRITE):
+                raise
+            stand_in = PLACES.replace("CREATE TABLE", "CREATE TEMP TABLE")
+            connection.executescript(f"PRAGMA temp_store = MEMORY; {stand_in}")
+            return False
+        return True
+
+    def _format(self, connection: sqlite3.Connection) -> int:
         (application,) = connection.execute("PRAGMA application_id").fetchone()
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if application != APPLICATION_ID or version < 1:
@@ -168,6 +184,7 @@ class SqliteDatabase(Database[sqlite3.Connection]):
                 f"The catalogue {self._folder} has format {version}, and this release reads "
                 f"up to {FORMAT}; upgrade twinprint."
             )
+        return version
 
     def _require_file(self) -> None:
         try:
@@ -233,7 +250,8 @@ class SqliteDatabase(Database[sqlite3.Connection]):
 
 
 def _layout(connection: Connection) -> set[tuple[str, str]]:
-    return set(connection.execute("SELECT type, name FROM sqlite_master"))
+    query = "SELECT type, name FROM sqlite_master UNION SELECT type, name FROM sqlite_temp_master"
+    return set(connection.execute(query))
 
 
 def _code(error: Exception) -> int:

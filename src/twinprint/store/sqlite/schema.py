@@ -1,7 +1,21 @@
 """The database's layout. Every later release must open what this one writes."""
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"TwPr")
+
+PLACES = """
+-- Where else an original's bytes are. Format 1 lacks this table, and differs in nothing else.
+CREATE TABLE places (
+    name BLOB PRIMARY KEY,
+    original INTEGER NOT NULL REFERENCES originals (id) ON DELETE CASCADE,
+    path BLOB,
+    file_size INTEGER,
+    modified_ns INTEGER,
+    changed_ns INTEGER,
+    inode INTEGER
+) WITHOUT ROWID;
+CREATE INDEX places_by_original ON places (original, name);
+"""
 
 # Names, paths and labels are BLOBs of UTF-8 in which lone surrogates are allowed, because that is
 # how Python holds the bytes of a file name that are not UTF-8.
@@ -31,7 +45,7 @@ CREATE TABLE originals (
     partial INTEGER NOT NULL
 );
 CREATE INDEX originals_by_digest ON originals (digest, inode) WHERE digest IS NOT NULL;
-
+{PLACES}
 CREATE TABLE fingerprints (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,
     id INTEGER NOT NULL UNIQUE,

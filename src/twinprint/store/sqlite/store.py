@@ -28,6 +28,11 @@ class SqliteStore(SqlStore[SqliteDatabase]):
         super().remove(names)
         self.database.checkpoint()  # The log still holds what was erased.
 
+    def release(self, names: Iterable[str]) -> dict[str, str | None]:
+        fates = super().release(names)
+        self.database.checkpoint()
+        return fates
+
     def _disk_bytes(self) -> int:
         total = 0
         for path in self.folder.rglob("*"):

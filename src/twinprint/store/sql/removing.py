@@ -1,0 +1,56 @@
+"""Taking names away, inside the caller's transaction."""
+
+from twinprint.store.sql import places
+from twinprint.store.sql.database import Connection
+from twinprint.store.sql.places import Row
+from twinprint.store.sql.rows import encode
+
+
+def release(connection: Connection, names: set[str]) -> dict[str, str | None]:
+    """As `Store.release`."""
+    held = {row.id: row for name in sorted(names) if (row := places.holder(connection, name))}
+    further = names - {row.original.name for row in held.values()}
+    connection.executemany("DELETE FROM places WHERE name = ?", [(encode(n),) for n in further])
+    fates: dict[str, str | None] = {}
+    doomed = []
+    for row in held.values():
+        old = row.original
+        if old.name not in names:
+            fates[old.name] = old.name
+        elif old.is_located and old.has_other_places and (name := places.promote(connection, row)):
+            fates[old.name] = name
+        else:
+            fates[old.name] = None
+            doomed.append(row)
+    staying: dict[str, list[Row]] = {}
+    for row in doomed:
+        if (digest := row.original.digest) and row.original.is_located:
+            if digest not in staying:
+                twins = places.select(connection, "digest = ? ORDER BY id", bytes.fromhex(digest))
+                staying[digest] = [twin for twin in twins if twin.original.name not in names]
+            fates[row.original.name] = _bequeath(connection, row, staying[digest])
+    connection.executemany("DELETE FROM originals WHERE id = ?", [(row.id,) for row in doomed])
+    return fates
+
+
+def _bequeath(connection: Connection, row: Row, twins: list[Row]) -> str | None:
+    """Pass a label and fingerprints to another original of equal bytes, and give its name.
+
+    Format 1 made one for each path, so that a move to another disk left the label at the old path.
+    """
+    label = encode(row.original.label)
+    for twin in twins:
+        if (
+            label is None
+            or connection.execute(
+                "UPDATE originals SET label = ? WHERE id = ? AND (label IS NULL OR label = ?)",
+                (label, twin.id, label),
+            ).rowcount
+        ):
+            connection.execute(
+                """INSERT INTO links SELECT ?, method, version, fingerprint FROM links
+                   WHERE original = ? ON CONFLICT DO NOTHING""",
+                (twin.id, row.id),
+            )
+            return twin.original.name
+    return None

@@ -17,9 +17,12 @@ _STALE_AFTER = 600
 
 
 @contextmanager
-def write_privately(path: Path, *, overwrite: bool) -> Iterator[IO[bytes]]:
-    """A file that becomes `path` if the block ends well. Raises `FileExistsError` if it may not."""
-    temporary = path.parent / f"{_PREFIX}{secrets.token_hex(8)}{_SUFFIX}"
+def write_privately(path: Path, *, overwrite: bool, tag: str = "") -> Iterator[IO[bytes]]:
+    """A file that becomes `path` if the block ends well. Raises `FileExistsError` if it may not.
+
+    With a `tag`, what a kill leaves behind is at `temporary_path`.
+    """
+    temporary = temporary_path(path.parent, tag or secrets.token_hex(8))
     try:
         with open(temporary, "xb", opener=partial(os.open, mode=0o600)) as file:
             yield file
@@ -46,6 +49,10 @@ def cache_folder() -> Path:
     chosen = os.environ.get("TWINPRINT_CACHE")
     folder = chosen or platformdirs.user_cache_dir("twinprint", appauthor=False)
     return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 (never raises)
+
+
+def temporary_path(folder: Path, tag: str) -> Path:
+    return folder / f"{_PREFIX}{tag}{_SUFFIX}"
 
 
 def is_temporary(name: str) -> bool:

@@ -23,5 +23,10 @@ def lib(tmp_path):
 
 
 @pytest.fixture
+def aside(tmp_path):
+    return tmp_path / "aside"
+
+
+@pytest.fixture
 def find(pool, lib):
     return partial(find_duplicates, lib, pool=pool)

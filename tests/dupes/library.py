@@ -42,6 +42,12 @@ def names(duplicates):
     ]
 
 
+def kept(found):
+    """Why each lesser copy stays."""
+    members = (member for group in found.groups for member in group.members[1:])
+    return {Path(member.file.name).name: member.keep for member in members}
+
+
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

@@ -90,6 +90,18 @@ def test_a_mark_lasts_and_follows_the_content(find, lib, pair, pool):
         assert not list(catalogue.originals())
 
 
+@pytest.mark.parametrize("variable", [True, False], ids=["TWINPRINT_CATALOGUE", "data folder"])
+def test_a_mark_in_the_default_catalogue_holds_beside_another(
+    find, pair, pool, tmp_path, monkeypatch, variable
+):
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "data")
+    with Catalogue(None if variable else tmp_path / "data/catalogue", pool=pool) as catalogue:
+        catalogue.store.create()
+        assert find(catalogue=tmp_path / "other").groups
+        catalogue.mark_not_copy(*pair)
+    assert not find(catalogue=tmp_path / "other").groups
+
+
 def test_a_file_is_not_its_own_duplicate(pool, lib):
     file = put(lib / "a.jpg", samples.jpeg(1))
     (lib / "soft.jpg").symlink_to(file)

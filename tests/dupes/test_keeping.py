@@ -11,7 +11,7 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 from tests import samples
-from tests.dupes.library import RATE, contents, names, pan, photo, put, tune, video
+from tests.dupes.library import RATE, contents, kept, names, pan, photo, put, tune, video
 from tests.media.examples import saved
 from twinprint.dupes import find_duplicates, move_copies
 
@@ -19,42 +19,8 @@ END = b"\xff\xd9"
 XMP = "XML:com.adobe.xmp"
 
 
-def kept(found):
-    """Why each lesser copy stays."""
-    members = (member for group in found.groups for member in group.members[1:])
-    return {Path(member.file.name).name: member.keep for member in members}
-
-
 def put_older(path, content):
     os.utime(put(path, content), (1e9, 1e9))
-
-
-@pytest.fixture
-def pair(lib):
-    put(lib / "best.jpg", samples.jpeg(1))
-    put(lib / "less.jpg", samples.copy_of(1))
-
-
-@pytest.mark.parametrize("sidecar", ["less.xmp", "less.jpg.json", "LESS.AAE", "less.en.srt"])
-@pytest.mark.parametrize("of_the_best", [None, "two stars"])
-def test_the_only_such_sidecar_is_named_and_goes_along(
-    find, lib, pair, tmp_path, sidecar, of_the_best
-):
-    put(lib / sidecar, "five stars")
-    if of_the_best:
-        put(lib / "best.xmp", of_the_best)
-    found = find()
-    assert found.groups[0].members[1].reason.endswith(f"; only it has {sidecar}")
-    move_copies(found, tmp_path / "aside")
-    assert (tmp_path / "aside" / sidecar).read_text() == "five stars"
-    assert not {"less.jpg", sidecar} & set(contents(lib))
-
-
-def test_a_sidecar_that_differs_only_in_the_files_name_is_no_loss(find, lib, pair):
-    for name in "best.jpg", "less.jpg":
-        put(lib / f"{name}.xmp", f"five stars for {name}")
-    put(lib / "._less.jpg", "attributes")
-    assert "only it has" not in find().groups[0].members[1].reason
 
 
 def test_of_equal_files_the_one_with_a_sidecar_is_the_best(find, lib):
@@ -203,6 +169,32 @@ def test_a_file_is_not_given_up_for_a_link(find, lib, tmp_path):
     put(lib / "less.jpg", samples.copy_of(1))
     (lib / "best.jpg").symlink_to(put(tmp_path / "card/best.jpg", samples.jpeg(1)))
     assert kept(find()) == {"less.jpg": "the best copy is only a link"}
+
+
+@pytest.mark.parametrize("way", ["direct", "chain", "linked folder", "named", "sidecar"])
+def test_the_target_of_a_link_stays(pool, lib, tmp_path, way):
+    best, less = put(lib / "best.jpg", samples.jpeg(1)), put(lib / "less.jpg", samples.copy_of(1))
+    for picture in best, less:
+        put(picture.with_suffix(".xmp"), "five stars")
+    (tmp_path / "hop").symlink_to(less)
+    (tmp_path / "door").symlink_to(lib)
+    targets = {
+        "chain": "../../hop",
+        "linked folder": "../../door/less.jpg",
+        "sidecar": "../less.xmp",
+    }
+    link = lib / "album/favourite"
+    link.parent.mkdir()
+    link.symlink_to(targets.get(way, "../less.jpg"))
+    found = find_duplicates([best, less, link] if way == "named" else lib, pool=pool)
+    assert kept(found) == {"less.jpg": "a link leads to it"}
+
+
+def test_of_equal_files_the_target_of_a_link_is_the_best(find, lib):
+    put_older(lib / "a.jpg", samples.jpeg(1))
+    (lib / "link.jpg").symlink_to(put(lib / "b.jpg", samples.jpeg(1)))
+    (lib / "loop").symlink_to("loop")
+    assert kept(find()) == {"a.jpg": None}
 
 
 def test_a_file_that_two_mounts_show_is_not_its_own_spare_copy(find, lib, monkeypatch):

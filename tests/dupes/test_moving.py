@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -9,12 +10,7 @@ import pytest
 from tests import samples
 from tests.dupes.library import contents, pan, put, video
 from twinprint import FormatError, UsageError
-from twinprint.dupes import move_copies, undo_moves
-
-
-@pytest.fixture
-def aside(tmp_path):
-    return tmp_path / "aside"
+from twinprint.dupes import find_duplicates, move_copies, undo_moves
 
 
 @pytest.fixture
@@ -25,6 +21,8 @@ def before(lib):
     put(lib / "old/IMG_1.MOV", video(pan(1)))
     for sidecar in "IMG_1.XMP", "IMG_1.jpg.supplemental-metadata.json", "._IMG_1.jpg", "IMG_10.xmp":
         put(lib / "old" / sidecar, sidecar)
+    put(lib / "best.xmp", "IMG_1.XMP")
+    put(lib / "best.jpg.json", "best.jpg.supplemental-metadata.json")
     return contents(lib)
 
 
@@ -46,7 +44,7 @@ def test_a_copy_goes_with_its_companions_and_comes_back(find, lib, aside, before
     modified = (lib / "old/IMG_1.jpg").stat().st_mtime_ns
     moved = move_copies(find(), aside)
     assert (moved.files, moved.problems) == (5, [])
-    assert set(contents(lib)) == {"best.jpg", "best.mov", "old/IMG_10.xmp"}
+    assert set(contents(lib)) == {*(name for name in before if "best" in name), "old/IMG_10.xmp"}
     assert undo_moves(aside).files == 5
     assert (contents(lib), list(aside.iterdir())) == (before, [])
     assert (lib / "old/IMG_1.jpg").stat().st_mtime_ns == modified
@@ -56,37 +54,182 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.usefixtures("file_systems")
-def test_nothing_is_lost_wherever_a_move_or_its_undo_stops(find, lib, aside, before, monkeypatch):
-    def stopped(function, *arguments, after):
-        calls = count()
+@contextmanager
+def interrupted(step, interruption, *, for_good=False):
+    """Call `interruption` before the change to the disk that has that number. Gives its results."""
+    calls, results = count(), []
 
-        def fused(call):
-            def stand_in(*arguments, **options):
-                if next(calls) >= after:
-                    raise Killed
-                return call(*arguments, **options)
+    def fused(call):
+        def stand_in(*arguments, **options):
+            if (number := next(calls)) == step or (for_good and number > step):
+                results.append(interruption())
+            return call(*arguments, **options)
 
-            return stand_in
+        return stand_in
 
-        with monkeypatch.context() as patch:
-            for name in "link", "unlink", "fsync":
-                patch.setattr(os, name, fused(getattr(os, name)))
-            try:
-                function(*arguments)
-            except Killed:
-                return True
+    with pytest.MonkeyPatch.context() as patch:
+        for name in "link", "unlink", "fsync", "mkdir", "rmdir", "utime", "chmod":
+            patch.setattr(os, name, fused(getattr(os, name)))
+        yield results
+
+
+def killed(step, function, *arguments):
+    """Nothing is tidied away afterwards, as under SIGKILL."""
+
+    def kill():
+        raise Killed
+
+    with interrupted(step, kill, for_good=True), suppress(Killed):
+        function(*arguments)
         return False
+    return True
 
-    found, stop = find(), 0
-    while stopped(move_copies, found, aside, after=stop):
-        for record in aside.glob("twinprint-moves-*"):
-            if stopped(undo_moves, record, after=stop // 2):
-                assert set(before.values()) <= {*contents(lib).values(), *contents(aside).values()}
-                assert not undo_moves(record).problems
-        assert {k: v for k, v in contents(lib).items() if not k.endswith(".tmp")} == before
-        stop += 1
-    assert stop > 15
+
+def undo_all(folder):
+    for record in sorted(folder.glob("twinprint-moves-*")):
+        assert not undo_moves(record).problems
+
+
+def state(folder):
+    stats = {name: (folder / name).stat() for name in contents(folder)}
+    return contents(folder), {name: (s.st_mtime_ns, s.st_mode) for name, s in stats.items()}
+
+
+@pytest.mark.usefixtures("file_systems", "before")
+@pytest.mark.parametrize("again", [False, True], ids=["undone", "run again and undone"])
+def test_nothing_is_lost_wherever_a_move_is_killed(find, lib, aside, again):
+    found, whole, step = find(), state(lib), 0
+    while killed(step, move_copies, found, aside):
+        if again:
+            move_copies(found, aside)
+        undo_all(aside)
+        assert state(lib) == whole
+        assert set(contents(aside)) <= {".twinprint-twinprint-moves.tmp"}
+        step += 1
+    assert step > 20
+
+
+@pytest.mark.usefixtures("file_systems", "before")
+def test_nothing_is_lost_wherever_an_undo_is_killed(find, lib, aside):
+    found, whole, step = find(), state(lib), 0
+    while killed(step, undo_moves, move_copies(found, aside).record):
+        undo_all(aside)
+        assert (state(lib), contents(aside)) == (whole, {})
+        step += 1
+    assert step > 20
+
+
+@pytest.mark.usefixtures("file_systems", "before")
+@pytest.mark.parametrize("first", ["move", "undo"])
+@pytest.mark.parametrize("second", ["move", "undo"])
+def test_a_second_run_in_the_folder_is_refused_at_every_step(find, lib, aside, first, second):
+    found, whole = find(), state(lib)
+    runs = {"move": lambda: move_copies(found, aside), "undo": lambda: undo_moves(aside)}
+
+    def intrude():
+        with pytest.raises(UsageError, match="Another twinprint is moving"):
+            runs[second]()
+
+    for step in count(1):  # The first makes the folder.
+        if first == "undo":
+            runs["move"]()
+        with interrupted(step, intrude) as intrusions:
+            assert not runs[first]().problems
+        undo_all(aside)
+        assert (state(lib), contents(aside)) == (whole, {})
+        if not intrusions:
+            break
+    assert step > 20
+
+
+@pytest.mark.usefixtures("file_systems", "before")
+@pytest.mark.parametrize("first", ["move", "undo"])
+def test_a_run_into_another_folder_loses_nothing_at_any_step(find, lib, aside, tmp_path, first):
+    found, whole, other = find(), state(lib), tmp_path / "other"
+    for step in count():
+        if first == "undo":
+            move_copies(found, aside)
+        with interrupted(step, lambda: move_copies(found, other)) as intrusions:
+            undo_moves(aside) if first == "undo" else move_copies(found, aside)
+        for record in *other.glob("twinprint-*"), *aside.glob("twinprint-*"):
+            undo_moves(record)
+        undo_all(other)
+        assert (state(lib), contents(aside), contents(other)) == (whole, {}, {})
+        if not intrusions:
+            break
+    assert step > 20
+
+
+@pytest.mark.usefixtures("file_systems")
+def test_runs_that_disagree_on_the_best_copy_leave_one_in_the_library(pool, lib, aside, tmp_path):
+    pair = [put(lib / name, samples.jpeg(1)) for name in ("a.jpg", "b.jpg")]
+    ours, theirs = (find_duplicates(lib, against=best, pool=pool) for best in pair)
+    for step in count():
+        with interrupted(step, lambda: move_copies(theirs, tmp_path / "other")) as intrusions:
+            move_copies(ours, aside)
+        assert contents(lib)
+        undo_all(aside)
+        undo_all(tmp_path / "other")
+        if not intrusions:
+            break
+    assert step > 5
+
+
+@pytest.mark.usefixtures("file_systems")
+@pytest.mark.parametrize("mishap", ["saved anew", "copy deleted"])
+def test_a_file_is_not_removed_unless_its_copy_is_whole_at_that_moment(
+    find, lib, aside, monkeypatch, mishap
+):
+    put(lib / "best.jpg", samples.jpeg(1))
+    less = put(lib / "less.jpg", samples.copy_of(1))
+
+    def meanwhile(_):
+        if mishap == "saved anew":
+            put(lib / "new", "an edit").replace(less)
+        else:
+            (aside / "less.jpg").unlink()
+
+    monkeypatch.setattr("twinprint.dupes.relocation.sync", meanwhile)
+    moved = move_copies(find(), aside)
+    assert (moved.files, len(moved.problems)) == (0, 1)
+    assert less.read_bytes() == (b"an edit" if mishap == "saved anew" else samples.copy_of(1))
+
+
+def test_a_copy_stays_if_its_sidecar_cannot_go(find, lib, aside, before, monkeypatch):
+    unlink = Path.unlink
+
+    def guarded(path, **options):
+        if path == lib / "old/IMG_1.XMP":
+            raise PermissionError(errno.EPERM, "Operation not permitted")
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", guarded)
+    moved = move_copies(find(), aside)
+    assert (moved.files, len(moved.problems), contents(lib)) == (0, 1, before)
+    assert list(contents(aside)) == [moved.record.name]
+
+
+def test_a_file_is_not_its_own_twin_through_a_linked_folder(find, lib, aside, before):
+    record = move_copies(find(), aside).record
+    (lib / "old").rename(lib / "older")
+    (lib / "old").symlink_to(aside)
+    moved = contents(aside)
+    assert len(undo_moves(record).problems) == 5
+    assert contents(aside) == moved
+
+
+def test_a_record_of_the_first_release_is_undone(lib, aside):
+    """It was killed with one file moved, one under both names, and one not reached."""
+    entries = ",\n".join(
+        f'  {{\n   "from": {json.dumps(str(lib / name))},\n   "to": "2/{name}"\n  }}'
+        for name in ("a.jpg", "b.jpg", "c.jpg")
+    )
+    record = f'{{\n "format": "twinprint-moves",\n "version": 1,\n "moves": [\n{entries}\n ]\n}}\n'
+    put(aside / "twinprint-moves-20261231-235959-1.json", record)
+    for path in aside / "2/a.jpg", aside / "2/b.jpg", lib / "b.jpg", lib / "c.jpg":
+        put(path, path.stem)
+    assert not undo_moves(aside).problems
+    assert (contents(lib), contents(aside)) == ({"a.jpg": b"a", "b.jpg": b"b", "c.jpg": b"c"}, {})
 
 
 def test_neither_a_move_nor_its_undo_overwrites(find, lib, aside, before):

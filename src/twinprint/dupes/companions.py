@@ -1,37 +1,45 @@
 """The files that belong with a picture or video: its sidecars, and a Live Photo's other half."""
 
+import hashlib
+import json
 import os
-import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from twinprint.catalogue.urls import Download
 from twinprint.dupes.records import File
+from twinprint.dupes.sidecars import Folder, unnumbered
 from twinprint.errors import MediaError
-from twinprint.media.walk import MEDIA_EXTENSIONS
+from twinprint.media.files import open_path
+from twinprint.media.walk import has_media_name, real_name
 
-_EDITS = {".xmp", ".aae", ".acr", ".pp3", ".arp", ".dop", ".on1"}
-_NOTES = {".json", ".yml", ".xml", ".txt", ".nfo", ".wav", ".tfw", ".jgw", ".pgw"}
-_SUBTITLES = {".srt", ".vtt", ".ass", ".ssa", ".sub", ".idx"}
 _PREVIEWS = {".thm", ".lrv"}
-_SIDECARS = _EDITS | _NOTES | _SUBTITLES | _PREVIEWS
-_LANGUAGE = re.compile(r"\.[a-z]{2,3}(?:-\w+)?\.(?:srt|vtt|ass|ssa)$")
 _LIVE_STILLS = {".heic", ".heif", ".jpg", ".jpeg"}
 _LIVE_VIDEOS = {".mov", ".mp4"}
 _LIVE_SECONDS = 6.5
 """A longer video only happens to share a still's name."""
+_NAMED_WITHIN = 1 << 20
+"""The bytes at the start of a sidecar in which it may name its picture."""
 
 
 class Companions:
-    """Names are matched whatever their case. At URLs, only the `listed` files are known."""
+    """At URLs, only the `listed` files are known. `link_targets` are real names."""
 
-    def __init__(self, files: Iterable[File], listed: Iterable[Download] = ()) -> None:
+    def __init__(
+        self,
+        files: Iterable[File],
+        listed: Iterable[Download] = (),
+        link_targets: Container[str] = (),
+    ) -> None:
         self._files = {file.path if file.is_local else str(Path(file.path)): file for file in files}
         self._downloads = {Path(each.name): each for each in listed}
-        self._folders: dict[Path, dict[str, list[Path]]] = {}
+        self._link_targets = link_targets
+        self._listings: defaultdict[Path, list[str]] = defaultdict(list)
         for path in self._downloads:
-            self._note(path)
+            self._listings[path.parent].append(path.name)
+        self._folders: dict[Path, Folder] = {}
 
     def stills_of(self, file: File) -> list[Path]:
         """Those of which this is the moving half, whether or not they were read."""
@@ -52,78 +60,78 @@ class Companions:
 
     def namesakes(self, path: Path) -> list[Path]:
         """The other pictures and videos whose names differ only in the extension."""
-        return [
-            other
-            for other in self._beside(path)
-            if other.stem.lower() == path.stem.lower()
-            and (other.suffix.lower() in MEDIA_EXTENSIONS or str(other) in self._files)
-        ]
+        return [path.parent / name for name in self._folder(path).namesakes(path.name)]
 
-    def own_sidecars(self, path: Path) -> list[Path]:
-        """Those that bear the whole name: IMG.jpg.xmp, IMG.jpg.anything.json and ._IMG.jpg."""
-        name = path.name.lower()
-        return [
-            other
-            for other in self._beside(path)
-            if other.name.lower() == f"._{name}"
-            or (other.name.lower().startswith(f"{name}.") and other.suffix.lower() in _SIDECARS)
-        ]
+    def sidecars(self, path: Path) -> list[Path]:
+        return [path.parent / name for name in self._folder(path).sidecars.get(path.name, ())]
 
-    def shared_sidecars(self, path: Path) -> list[Path]:
-        """Those that belong to its namesakes too: IMG.xmp and IMG.en.srt."""
-        return [
-            other
-            for other in self._beside(path)
-            if other.suffix.lower() in _SIDECARS
-            and path.stem.lower() in (other.stem.lower(), _LANGUAGE.sub("", other.name.lower()))
-        ]
+    def users(self, sidecar: Path) -> list[Path]:
+        """The pictures and videos that it describes."""
+        return [sidecar.parent / name for name in self._folder(sidecar).users(sidecar.name)]
 
     def valued_sidecars(self, path: Path) -> list[Path]:
         """Those that can hold a person's work, as a preview or a system's attributes cannot."""
         return [
             other
-            for other in self.own_sidecars(path) + self.shared_sidecars(path)
+            for other in self.sidecars(path)
             if other.suffix.lower() not in _PREVIEWS and not other.name.startswith("._")
         ]
 
     def unmatched_sidecar(self, path: Path, best: Path) -> Path | None:
         """A sidecar of `path` that says what none of `best` does, but for the file's name."""
-        for sidecar in self.valued_sidecars(path):
-            with suppress(OSError, MediaError):
-                ours = self._read(sidecar)
-                renamed = ours.replace(os.fsencode(path.name), os.fsencode(best.name))
-                if any(self._read(each) in (ours, renamed) for each in self.valued_sidecars(best)):
-                    continue
-            return sidecar
+        if not (ours := self.valued_sidecars(path)):
+            return None
+        owned: set[bytes] = set()
+        borrowed: set[bytes] = set()
+        for each in self.valued_sidecars(best):
+            (owned if self._owns(best, each) else borrowed).update(self._digests(each, best))
+        for sidecar in ours:
+            likes = owned if self._owns(path, sidecar) else owned | borrowed
+            if likes.isdisjoint(self._digests(sidecar, path)):
+                return sidecar
         return None
+
+    def is_linked_to(self, path: Path) -> bool:
+        """Whether a symbolic link would break if it left with its sidecars."""
+        return bool(self._link_targets) and any(
+            real_name(each) in self._link_targets for each in (path, *self.sidecars(path))
+        )
+
+    def _owns(self, path: Path, sidecar: Path) -> bool:
+        return path.name in self._folder(path).owners[sidecar.name]
 
     def _is_brief(self, video: Path) -> bool:
         if known := self._files.get(str(video)):
             return 0 < (known.profile.duration or 0) <= _LIVE_SECONDS
         return video.suffix.lower() == ".mov"
 
-    def _beside(self, path: Path) -> list[Path]:
-        if path.parent not in self._folders:
-            self._folders[path.parent] = {}
-            with suppress(OSError), os.scandir(path.parent) as entries:
-                for name in sorted(entry.name for entry in entries if entry.is_file()):
-                    self._note(path.parent / name)
-        found = self._folders[path.parent].get(path.stem.lower(), [])
-        return [other for other in found if other != path]
+    def _is_media(self, path: Path) -> bool:
+        known = str(path) in self._files and path.suffix.lower() not in _PREVIEWS
+        return known or has_media_name(path)
 
-    def _note(self, path: Path) -> None:
-        listing = self._folders.setdefault(path.parent, {})
-        for stem in _stems(path.name):
-            listing.setdefault(stem, []).append(path)
+    def _folder(self, path: Path) -> Folder:
+        parent = path.parent
+        if parent not in self._folders:
+            names = self._listings.get(parent, [])
+            if not names:
+                with suppress(OSError), os.scandir(parent) as entries:
+                    names = [entry.name for entry in entries if entry.is_file()]
+            media = {name for name in names if self._is_media(parent / name)}
+            self._folders[parent] = Folder(media, set(names) - media)
+        return self._folders[parent]
 
-    def _read(self, path: Path) -> bytes:
-        if path not in self._downloads:
-            return path.read_bytes()
-        with self._downloads[path].fetch() as file:
-            return file.read()
-
-
-def _stems(name: str) -> list[str]:
-    """Every beginning of the name that a dot follows."""
-    name = name.lower().removeprefix("._")
-    return [name[:end] for end, letter in enumerate(name) if letter == "." and end]
+    def _digests(self, sidecar: Path, of: Path) -> set[bytes]:
+        """Of the sidecar as it is, and with its picture's name blanked. None if unreadable."""
+        download, rest = self._downloads.get(sidecar), hashlib.sha256()
+        try:
+            with download.fetch() if download else open_path(sidecar) as file:
+                start = blanked = file.read(_NAMED_WITHIN)
+                while more := file.read(_NAMED_WITHIN):
+                    rest.update(more)
+        except (OSError, MediaError):
+            return set()
+        owners = [of.name] if self._owns(of, sidecar) else self._folder(of).owners[sidecar.name]
+        for name in *owners, *map(unnumbered, owners):
+            for spelling in os.fsencode(name), json.dumps(name)[1:-1].encode():
+                blanked = blanked.replace(spelling, b"\0")
+        return {hashlib.sha256(each + rest.digest()).digest() for each in (start, blanked)}

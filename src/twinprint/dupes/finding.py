@@ -22,7 +22,7 @@ from twinprint.dupes.scanning import Name, Place, Scan
 from twinprint.dupes.verdicts import Judge
 from twinprint.errors import UsageError
 from twinprint.files import cache_folder
-from twinprint.store import Store
+from twinprint.store import Store, default_folder, open_store
 from twinprint.workers import Pool
 
 Order = Callable[[File], tuple[object, ...]]
@@ -42,7 +42,7 @@ def find_duplicates(
 
     With `against`, report only the files that duplicate one of those, which are always kept.
     `related` also lists the files that share content without being duplicates. The `catalogue`
-    supplies the "not a duplicate" marks, and need not exist; nothing is registered in it.
+    and the default one supply the "not a duplicate" marks. Neither need exist, or is added to.
     A file that cannot be read is listed among the problems, and the rest is done.
     """
     paths, against = _listed(paths), _listed(against)
@@ -84,16 +84,18 @@ def _name_of(place: Place) -> str:
 
 def _marks(store: Store) -> dict[str, set[str]]:
     marks: dict[str, set[str]] = {}
-    if not store.exists():
-        return marks
-    for first, second in (pair.digests for pair in store.not_copies()):
+    # A mark that was made without naming a catalogue holds whichever is named now.
+    with closing(open_store()) as usual, closing(open_store(default_folder())) as default:
+        stores = {each.location: each for each in (default, usual, store)}.values()
+        pairs = [pair for each in stores if each.exists() for pair in each.not_copies()]
+    for first, second in (pair.digests for pair in pairs):
         marks.setdefault(first, set()).add(second)
         marks.setdefault(second, set()).add(first)
     return marks
 
 
 def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
-    companions = Companions(scan.files, scan.downloads)
+    companions = Companions(scan.files, scan.downloads, scan.link_targets)
     groups: list[Group] = []
     for kind in "image", "video":
         lesser = {member.file for group in groups for member in group.members[1:]}

@@ -9,8 +9,9 @@ from itertools import count
 from pathlib import Path
 
 from twinprint.catalogue.sources import absolute
+from twinprint.dupes.relocation import sync
 from twinprint.errors import FormatError, MediaError
-from twinprint.files import write_privately
+from twinprint.files import temporary_path, write_privately
 from twinprint.media.files import open_path
 
 _FORMAT, _VERSION = "twinprint-moves", 1
@@ -27,19 +28,28 @@ def is_record(path: Path) -> bool:
     return path.name.startswith(f"{_FORMAT}-") and path.suffix == ".json"
 
 
+def records_in(folder: Path) -> list[Path]:
+    return sorted(filter(is_record, folder.iterdir()))
+
+
 def write_record(folder: Path, moves: list[Move]) -> Path:
-    """Targets are stored relative to the record, so the folder may be renamed or remounted."""
+    """Targets are stored relative to the record, so the folder may be renamed or remounted.
+
+    The folder must be locked.
+    """
     entries = [
         {"from": str(move.source), "to": move.target.relative_to(folder).as_posix()}
         for move in moves
     ]
     text = json.dumps({"format": _FORMAT, "version": _VERSION, "moves": entries}, indent=1)
+    temporary_path(folder, _FORMAT).unlink(missing_ok=True)
     for number in count(1):
         path = folder / f"{_FORMAT}-{time.strftime('%Y%m%d-%H%M%S')}-{number}.json"
         with suppress(FileExistsError):
-            with write_privately(path, overwrite=False) as file:
+            with write_privately(path, overwrite=False, tag=_FORMAT) as file:
                 file.write(f"{text}\n".encode())
             break
+    sync(folder)
     return path
 
 
@@ -70,9 +80,9 @@ def read_record(path: Path) -> list[Move]:
     return moves
 
 
-def moved_files(record: Path) -> list[str]:
-    """The paths to which it moved files, as far as it can be read."""
+def readable_moves(record: Path) -> list[Move]:
+    """None, if the record cannot be read."""
     try:
-        return [str(move.target) for move in read_record(record)]
+        return read_record(record)
     except (FormatError, OSError):
         return []

@@ -32,6 +32,10 @@ def why_keep(
         return "the best copy is damaged too"
     if verdict and verdict.doubtful:
         return "a few bytes differ, so either may be damaged"
+    if sidecar := companions.unmatched_sidecar(path, best_path):
+        return f"only it has {sidecar.name}"
+    if companions.is_linked_to(path):
+        return "a link leads to it"
     if companions.live_video_of(file) and not companions.live_video_of(best):
         return "a Live Photo, and the best copy has no video"
     if _APP_LIBRARY.search(file.path):

@@ -1,18 +1,19 @@
 """Moving the spare copies aside, and back."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from twinprint.catalogue.sources import absolute
 from twinprint.dupes.companions import Companions
-from twinprint.dupes.journal import Move, is_record, moved_files, read_record, write_record
+from twinprint.dupes.journal import Move, read_record, readable_moves, records_in, write_record
+from twinprint.dupes.locking import locked
 from twinprint.dupes.records import Duplicates, File, Problem
-from twinprint.dupes.relocation import are_twins, relocate
-from twinprint.errors import UsageError
+from twinprint.dupes.relocation import relocate, remove_twin, remove_unfinished_copy
+from twinprint.errors import FormatError, UsageError
 
 ONLY_LOCAL = "Copies are moved only when no URL is searched."
 
@@ -29,7 +30,7 @@ class Moved:
 
 @dataclass
 class _Parcel:
-    """Files of one name that travel together."""
+    """Files of one folder that travel together."""
 
     copies: list[tuple[File, File]]
     """Each spare copy, with its best copy."""
@@ -37,71 +38,119 @@ class _Parcel:
 
 
 def move_copies(duplicates: Duplicates, folder: str | os.PathLike[str]) -> Moved:
-    """Move every spare copy below `folder`, with its sidecars. A Live Photo moves whole."""
+    """Move every spare copy below `folder`, with its sidecars. A Live Photo moves whole.
+
+    Raises `UsageError` if another move or undo is at work in that folder.
+    """
     if not all(file.is_local for file in duplicates.files):
         raise UsageError(ONLY_LOCAL)
     folder = Path(absolute(folder))
     moved = Moved(None)
-    parcels = list(_parcels(duplicates))
+    companions = Companions(duplicates.files)
+    parcels = list(_parcels(duplicates, companions))
     if not parcels:
         return moved
     folder.mkdir(parents=True, exist_ok=True)
-    plans = list(_plans(parcels, folder))
-    moved.record = write_record(folder, [move for plan in plans for move in plan])
-    for parcel, plan in zip(parcels, plans, strict=True):
-        if changed := [f for pair in parcel.copies for f in pair if not f.is_unchanged()]:
-            message = f"Not moved, because {changed[0].name} has changed or gone since it was read."
-            moved.problems.append(Problem(parcel.copies[0][0].name, message))
-            continue
-        for move in plan:
-            if not _try_to_move(move.source, move.target, moved):
-                break
+    with locked(folder):
+        plans = list(_plans(parcels, folder))
+        moved.record = write_record(folder, [move for plan in plans for move in plan])
+        for parcel, plan in zip(parcels, plans, strict=True):
+            _send(parcel, plan, companions, moved)
     return moved
 
 
 def undo_moves(record: str | os.PathLike[str]) -> Moved:
     """Put back what a record lists, however far that move, or an earlier undo, came.
 
-    The record is deleted once every file is back.
+    The record is deleted once every file is back. Raises `UsageError` if another move or undo is
+    at work in its folder.
     """
     path = Path(absolute(record))
-    if path.is_dir():
-        records = sorted(filter(is_record, path.iterdir()))
-        if not records:
-            raise UsageError(f"{record} holds no record of moves, so there is nothing to undo.")
-        if len(records) > 1:
-            raise UsageError(
-                f"{record} holds {len(records)} records of moves; name the one to undo."
-            )
-        [path] = records
-    moved = Moved(path)
-    for move in read_record(path):
-        here, home = os.path.lexists(move.target), os.path.lexists(move.source)
-        if here and home:
-            _drop_twin(move, moved)
-        elif here:
-            _try_to_move(move.target, move.source, moved)
-        elif not home:
-            moved.problems.append(Problem(str(move.source), f"It is no longer at {move.target}."))
-        with suppress(OSError):
-            for folder in move.target.parents[
-                : len(move.target.relative_to(path.parent).parts) - 1
-            ]:
-                folder.rmdir()
-    if not moved.problems:
-        path.unlink()
+    if not path.exists():
+        raise FormatError(f"{record}: There is no such file or folder.")
+    folder = path if path.is_dir() else path.parent
+    with locked(folder):
+        records = records_in(folder)
+        if path == folder:
+            if not records:
+                raise UsageError(f"{record} holds no record of moves, so there is nothing to undo.")
+            if len(records) > 1:
+                raise UsageError(
+                    f"{record} holds {len(records)} records of moves; name the one to undo."
+                )
+            [path] = records
+        # A run that was stopped lists files that it never reached, and the next run moved.
+        others = (move for other in records if other != path for move in readable_moves(other))
+        elsewhere = {move.source for move in others if os.path.lexists(move.target)}
+        moved = Moved(path)
+        for move in read_record(path):
+            if os.path.lexists(move.target) or move.source not in elsewhere:
+                _bring_back(move, moved)
+            if os.path.lexists(move.source) or move.source in elsewhere:
+                _tidy(move, folder)
+        if not moved.problems:
+            path.unlink()
     return moved
+
+
+def _send(parcel: _Parcel, plan: list[Move], companions: Companions, moved: Moved) -> None:
+    """All of it or none."""
+    name = parcel.copies[0][0].name
+    doubt = _change_in(file for pair in parcel.copies for file in pair)
+    for copy, best in parcel.copies:
+        if not doubt and (only := companions.unmatched_sidecar(Path(copy.path), Path(best.path))):
+            doubt = f"Not moved, because only it has {only.name}."
+    if doubt:
+        moved.problems.append(Problem(name, doubt))
+        return
+    sent = Moved(None, problems=moved.problems)
+    if all(_try_to_move(move.source, move.target, sent) for move in plan):
+        # A run into another folder may have taken this copy for the best, and moved the other.
+        if not (doubt := _change_in(best for _, best in parcel.copies)):
+            moved.files += sent.files
+            moved.bytes += sent.bytes
+            return
+        moved.problems.append(Problem(name, doubt))
+    for move in plan[: sent.files]:
+        _bring_back(move, sent)
+
+
+def _change_in(files: Iterable[File]) -> str | None:
+    for file in files:
+        if not file.is_unchanged():
+            return f"Not moved, because {file.name} has changed or gone since it was read."
+    return None
+
+
+def _bring_back(move: Move, moved: Moved) -> None:
+    here, home = os.path.lexists(move.target), os.path.lexists(move.source)
+    if here and home:
+        _drop_twin(move, moved)
+    elif here:
+        _try_to_move(move.target, move.source, moved)
+    elif not home:
+        moved.problems.append(Problem(str(move.source), f"It is no longer at {move.target}."))
 
 
 def _drop_twin(move: Move, moved: Moved) -> None:
     """A kill between making the new name and removing the old one leaves both."""
-    with suppress(OSError):
-        if are_twins(move.source, move.target):
-            move.target.unlink()
+    try:
+        if remove_twin(move.target, move.source):
             moved.files += 1
             return
-    message = f"Another file is there now, so the moved one stays at {move.target}."
+        message = f"Another file is there now, so the moved one stays at {move.target}."
+    except OSError as error:
+        message = f"A copy stays at {move.target}: {error.strerror or error}."
     moved.problems.append(Problem(str(move.source), message))
+
+
+def _tidy(move: Move, top: Path) -> None:
+    remove_unfinished_copy(move.source, move.target)
+    remove_unfinished_copy(move.target, move.source)
+    with suppress(OSError):
+        for folder in move.target.parents[: len(move.target.relative_to(top).parts) - 1]:
+            with suppress(FileNotFoundError):
+                folder.rmdir()
 
 
 def _try_to_move(source: Path, target: Path, moved: Moved) -> bool:
@@ -116,20 +165,28 @@ def _try_to_move(source: Path, target: Path, moved: Moved) -> bool:
     return True
 
 
-def _parcels(duplicates: Duplicates) -> Iterator[_Parcel]:
-    companions = Companions(duplicates.files)
+def _parcels(duplicates: Duplicates, companions: Companions) -> Iterator[_Parcel]:
+    """Spare copies go together if they share a name or a sidecar."""
     spare = {Path(f.path): (f, group.best) for group in duplicates.groups for f in group.spare}
+    # A preview may be a copy in its own right, and then its own group decides.
+    grouped = {Path(member.file.path) for group in duplicates.groups for member in group.members}
     seen: set[Path] = set()
-    for path in spare:
-        if path in seen:
+    for first in spare:
+        if first in seen:
             continue
-        family = [path, *companions.namesakes(path)]
-        going = [each for each in family if each in spare and each not in seen]
-        seen.update(going)
-        sidecars = [sidecar for each in going for sidecar in companions.own_sidecars(each)]
-        if going == family:  # A namesake that stays keeps what they share.
-            sidecars += companions.shared_sidecars(path)
-        yield _Parcel([spare[each] for each in going], list(dict.fromkeys(going + sidecars)))
+        seen.add(first)
+        going = [first]
+        users: dict[Path, list[Path]] = {}
+        for path in going:
+            new = {s: companions.users(s) for s in companions.sidecars(path) if s not in users}
+            users |= new
+            for other in chain(companions.namesakes(path), *new.values()):
+                if other in spare and other not in seen:
+                    seen.add(other)
+                    going.append(other)
+        # A file that stays keeps what it shares.
+        sidecars = [s for s, its in users.items() if seen.issuperset(its) and s not in grouped]
+        yield _Parcel([spare[each] for each in going], going + sidecars)
 
 
 def _plans(parcels: list[_Parcel], folder: Path) -> Iterator[list[Move]]:
@@ -137,8 +194,7 @@ def _plans(parcels: list[_Parcel], folder: Path) -> Iterator[list[Move]]:
     parents = {parcel.paths[0].parent for parcel in parcels}
     one_drive = len({parent.anchor for parent in parents}) == 1
     root = Path(os.path.commonpath(parents)) if one_drive else None
-    promised = {path for r in filter(is_record, folder.iterdir()) for path in moved_files(r)}
-    taken = {path.lower() for path in promised}
+    taken = {str(move.target).lower() for r in records_in(folder) for move in readable_moves(r)}
     for parcel in parcels:
         for number in count(1):
             top = folder if number == 1 else folder / str(number)

@@ -42,6 +42,7 @@ def precedence(file: File, companions: Companions, lesser: Container[File]) -> t
         not (still is not file or companions.live_video_of(file)),
         still in lesser,
         not companions.valued_sidecars(Path(still.path)),
+        not companions.is_linked_to(Path(still.path)),
         bool(_COPY_NAME.search(Path(still.path).stem)),
         still.modified_ns,
         len(still.path),
@@ -96,8 +97,6 @@ def describe(
             merits.append("not in the trash")
         if companions.unmatched_sidecar(Path(best.path), Path(file.path)):
             merits.append("sidecars")
-        if sidecar := companions.unmatched_sidecar(Path(file.path), Path(best.path)):
-            reason += f"; only it has {sidecar.name}"
         members.append(Member(file, reason, why_keep(file, best, verdict, lacks, companions)))
     reason = ", ".join(dict.fromkeys(merits)) or "first by name and age"
     return Group((Member(best, reason, "the best copy"), *members))

@@ -1,12 +1,13 @@
 """Moving one file so that it is whole under some name at every moment, and overwrites nothing."""
 
 import filecmp
+import hashlib
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from twinprint.files import write_privately
+from twinprint.files import temporary_path, write_privately
 
 
 def relocate(source: Path, target: Path) -> None:
@@ -25,40 +26,71 @@ def relocate(source: Path, target: Path) -> None:
             # Another file system, or one without links.
             _copy(source, target)
     try:
-        _sync(target.parent)
-        source.unlink()
-    except FileNotFoundError:
-        raise
+        if not remove_twin(source, target):
+            raise OSError(f"it differs from its copy at {target}")
     except OSError:
-        target.unlink()
+        with suppress(OSError):
+            remove_twin(target, source)
         raise
 
 
-def are_twins(first: Path, second: Path) -> bool:
-    """Whether these are two names with equal content, of which either can go."""
-    if first.parent.resolve() / first.name == second.parent.resolve() / second.name:
+def remove_twin(path: Path, twin: Path) -> bool:
+    """Remove `path` only if `twin` is another name with the same content, as of now.
+
+    Nothing else removes a user's file.
+    """
+    before = _state(path), _state(twin)
+    if not _are_twins(path, twin):
         return False
-    if first.is_symlink() or second.is_symlink():
-        return first.is_symlink() and second.is_symlink() and first.readlink() == second.readlink()
-    filecmp.clear_cache()
-    return filecmp.cmp(first, second, shallow=False)
+    sync(twin.parent)
+    # Comparing a long video takes minutes.
+    if (_state(path), _state(twin)) != before:
+        return False
+    path.unlink()
+    return True
 
 
-def _copy(source: Path, target: Path) -> None:
-    with source.open("rb") as file, write_privately(target, overwrite=False) as copy:
-        shutil.copyfileobj(file, copy, 1 << 20)
-    if not are_twins(source, target):
-        target.unlink()
-        raise OSError("the copy came out different")
-    with suppress(OSError):  # Some file systems keep no permissions.
-        shutil.copystat(source, target)
+def remove_unfinished_copy(source: Path, target: Path) -> None:
+    """Delete what `relocate` had copied when it was killed."""
+    with suppress(OSError):
+        temporary_path(target.parent, _tag(source, target)).unlink()
 
 
-def _sync(folder: Path) -> None:
-    """Make the new name survive a power cut before the old one goes, where the system can."""
+def sync(folder: Path) -> None:
+    """Make its new names survive a power cut, where the system can."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    status = path.lstat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _are_twins(first: Path, second: Path) -> bool:
+    if first.name.casefold() == second.name.casefold() and first.parent.samefile(second.parent):
+        return False  # One name, reached in two ways.
+    if first.is_symlink() or second.is_symlink():
+        return first.is_symlink() and second.is_symlink() and first.readlink() == second.readlink()
+    if first.stat().st_nlink > 1 and first.samefile(second):
+        return True
+    filecmp.clear_cache()
+    return filecmp.cmp(first, second, shallow=False)
+
+
+def _copy(source: Path, target: Path) -> None:
+    remove_unfinished_copy(source, target)
+    tag = _tag(source, target)
+    with source.open("rb") as file, write_privately(target, overwrite=False, tag=tag) as copy:
+        shutil.copyfileobj(file, copy, 1 << 20)
+        copy.flush()
+        with suppress(OSError):  # Some file systems keep no permissions.
+            shutil.copystat(source, copy.name)
+
+
+def _tag(source: Path, target: Path) -> str:
+    return hashlib.sha256(bytes(source) + b"\0" + bytes(target)).hexdigest()[:16]

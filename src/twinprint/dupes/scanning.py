@@ -12,10 +12,11 @@ from twinprint.catalogue.distant import DistantFile, SharedFile
 from twinprint.catalogue.sources import absolute
 from twinprint.catalogue.urls import Download, Listed, Url
 from twinprint.dupes.cache import key_of
-from twinprint.dupes.journal import is_record, moved_files
+from twinprint.dupes.journal import is_record, readable_moves
 from twinprint.dupes.records import File, Problem, Profile
 from twinprint.dupes.run import Run
 from twinprint.errors import NotMediaError, TwinprintError
+from twinprint.files import is_temporary
 from twinprint.media.files import describe_failure
 from twinprint.media.walk import Entry, identity_of, walk
 from twinprint.workers import Pool
@@ -61,6 +62,7 @@ class Scan:
     skipped: int = 0
     downloads: list[Download] = field(default_factory=list)
     """Every file that was listed at a URL, media or not."""
+    link_targets: set[str] = field(default_factory=set)
     _profiles: dict[str, Profile] = field(default_factory=dict)
     _sketches: dict[str, bytes] = field(default_factory=dict)
 
@@ -93,19 +95,22 @@ class Scan:
     def _list(
         self, paths: Sequence[Name], against: Sequence[Name], *, own: Sequence[Path]
     ) -> Iterator[_Found]:
-        entries = list(walk(against))
+        entries = list(walk(against, self.link_targets))
         references = {entry.path for entry in entries}
         # A file that is reached from both sides is a reference.
         met = {_identity(path) for path in references}
-        entries += [e for e in walk(paths) if not met or _identity(e.path) not in met]
-        aside = {path for e in entries if is_record(e.path) for path in moved_files(e.path)}
+        others = walk(paths, self.link_targets)
+        entries += [e for e in others if not met or _identity(e.path) not in met]
+        aside = {
+            str(m.target) for e in entries if is_record(e.path) for m in readable_moves(e.path)
+        }
         private = tuple(absolute(folder) + os.sep for folder in own)
         named = set(map(Path, paths))
         for entry in entries:
             path = absolute(entry.path)
             if path.startswith(private) and entry.path not in named:
                 continue
-            if path in aside:
+            if path in aside or is_temporary(entry.path.name):
                 self.skipped += 1
             elif entry.error:
                 self._fail(entry, entry.error)

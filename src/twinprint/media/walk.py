@@ -5,6 +5,7 @@ import re
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -36,22 +37,41 @@ class Entry:
     """Whether failing to read it is an error. If not, it is only counted as skipped."""
 
 
-def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Entry]:
+def walk(
+    paths: Iterable[str | os.PathLike[str]], link_targets: set[str] | None = None
+) -> Iterator[Entry]:
     """Every file among `paths` and below them, in order of name, once however many names it has.
 
     Symbolic links met in folders are followed last, so that a file goes by its real name.
     Bins and the system's own folders are entered only if they are named.
+    `link_targets` gains the `real_name` of all that the links lead to or through.
     """
     seen: set[object] = set()
     links: deque[Path] = deque()
     for path in paths:
         if os.fspath(path):
+            _note_targets(Path(path), link_targets)
             yield from _descend(Path(path), True, seen, links)
         else:
             # Path would take it for the current folder.
             yield Entry(Path('""'), "The name is empty.", True)
     while links:
+        _note_targets(links[0], link_targets)
         yield from _descend(links.popleft(), False, seen, links)
+
+
+def real_name(path: Path) -> str:
+    """With the links among its folders resolved. It may itself be a link."""
+    return os.path.normcase(Path(os.path.realpath(path.parent), path.name))
+
+
+def _note_targets(link: Path, targets: set[str] | None) -> None:
+    with suppress(OSError, ValueError):  # The chain ends at what is no link.
+        while targets is not None:
+            if (name := real_name(link.parent / link.readlink())) in targets:
+                break
+            targets.add(name)
+            link = Path(name)
 
 
 def _descend(top: Path, named: bool, seen: set[object], links: deque[Path]) -> Iterator[Entry]:

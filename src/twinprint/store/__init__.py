@@ -28,6 +28,7 @@ __all__ = [
     "Registered",
     "Registration",
     "Store",
+    "default_folder",
     "open_store",
 ]
 
@@ -46,7 +47,7 @@ def open_store(location: str | os.PathLike[str] | None = None, *, known: bool = 
     `known` to be there.
     """
     if location is None:
-        location = os.environ.get("TWINPRINT_CATALOGUE") or _default_folder()
+        location = os.environ.get("TWINPRINT_CATALOGUE") or default_folder()
     text = os.fspath(location)
     if not text:
         raise UsageError("The catalogue's location is empty; name a folder.")
@@ -61,7 +62,7 @@ def open_store(location: str | os.PathLike[str] | None = None, *, known: bool = 
     return SqliteStore(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111 (never raises)
 
 
-def _default_folder() -> Path:
+def default_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("twinprint", appauthor=False) / "catalogue"

@@ -66,9 +66,9 @@ def dupes(
 ) -> None:
     """Group the files that are the same but for size, encoding or orientation, best copy first.
 
-    Deletes nothing, and registers nothing: the catalogue only supplies the pairs that were marked
-    with `not-duplicate`. Exits with 0 if something matched, 1 if nothing did, and 2 after any
-    error.
+    Deletes nothing, and registers nothing: the catalogue, and the default one, only supply the
+    pairs that were marked with `not-duplicate`. Exits with 0 if something matched, 1 if nothing
+    did, and 2 after any error.
     """
     from rich.filesize import decimal
 

@@ -11,12 +11,13 @@ from twinprint.errors import (
     TwinprintError,
     UsageError,
 )
-from twinprint.records import Coverage, Match, Segment
+from twinprint.records import Coverage, Match, Refusal, Segment, Similar
 
 if TYPE_CHECKING:
     from twinprint.catalogue import (
         Addition,
         Catalogue,
+        Comparison,
         Result,
         Summary,
         Url,
@@ -28,13 +29,16 @@ __all__ = [
     "Addition",
     "Catalogue",
     "CatalogueError",
+    "Comparison",
     "Coverage",
     "FormatError",
     "LimitError",
     "Match",
     "MediaError",
+    "Refusal",
     "Result",
     "Segment",
+    "Similar",
     "Summary",
     "TwinprintError",
     "Url",

@@ -7,6 +7,11 @@ from typing import Literal
 Kind = Literal["image", "video"]
 Relation = Literal["same", "part", "altered"]
 Why = Literal["template", "scene", "redrawn"]
+RESEMBLANCES: Mapping[Why, str] = {
+    "template": "one template, filled in otherwise",
+    "scene": "another shot of one scene",
+    "redrawn": "one layout, with none of the original's detail",
+}
 Stage = Literal["retrieval", "registration", "verification", "comparison"]
 """`retrieval`: the index offered no candidate. `registration`: the original could not be laid over
 the query. `verification`: the verifier weighed the registered pixels. `comparison`: the two agree
@@ -82,6 +87,15 @@ class Finding:
     evidence: Mapping[str, float] = field(default_factory=dict)
     """Named figures behind the score. They are for people to read, and may change."""
 
+    @property
+    def is_scored(self) -> bool:
+        """False for a candidate that could not be laid over the query, and so was never weighed."""
+        return self.decided_by not in ("retrieval", "registration")
+
+    def reaches(self, threshold: float) -> bool:
+        """Whether this is a match at that threshold."""
+        return self.is_scored and self.score >= threshold
+
 
 @dataclass(frozen=True, kw_only=True)
 class Match(Finding):
@@ -89,3 +103,49 @@ class Match(Finding):
 
     original: str
     method: str
+    label: str | None = None
+    """The original's."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    """An original that resembles the query, and is not shown to be its source."""
+
+    original: str
+    why: Why
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a pair is no match."""
+
+    decided_by: Stage | None
+    """None where the method has no stages, or a file is blank."""
+    reason: str
+    """In plain words."""
+    finding: Finding | None = None
+    """What was learnt on the way, if anything."""
+
+    @classmethod
+    def of(cls, finding: Finding | None, threshold: float) -> "Refusal":
+        """`finding` is None for an original that was no candidate."""
+        if finding is None:
+            reason = "No candidate: the search found nothing that the two have in common."
+            return cls("retrieval", reason)
+        if finding.why:
+            reason = f"Similar, but not shown to be a copy: {RESEMBLANCES[finding.why]}."
+        elif not finding.is_scored:
+            reason = "The original was a candidate, but could not be laid over the query."
+        else:
+            reason = f"The score, {_under(finding.score, threshold)}, is under the threshold "
+            reason += f"of {threshold:.6g}."
+            if finding.decided_by == "verification":
+                reason = f"The verifier refused the two once they were laid together. {reason}"
+        return cls(finding.decided_by, reason, finding)
+
+
+def _under(score: float, threshold: float) -> str:
+    """With enough digits that it is not rounded up to the threshold."""
+    digits = next((n for n in range(3, 17) if round(score, n) < threshold), 17)
+    return f"{score:.{digits}f}"

@@ -13,7 +13,7 @@ from twinprint.drawing import draw_match, is_evidence
 from twinprint.errors import UsageError
 from twinprint.files import cache_folder
 from twinprint.output_file import OutputFile
-from twinprint.records import Finding
+from twinprint.records import Finding, Refusal
 
 OLD = Path(__file__).parent / "version1"
 COMMANDS = {
@@ -128,7 +128,7 @@ def test_what_version_1_wrote_is_replaced_unless_an_editor_saved_it(name):
 @pytest.mark.parametrize("suffix", ["png", "jpg", "webp"])
 def test_evidence_is_told_from_other_pictures_of_its_size(suffix):
     path = Path(f"drawn.{suffix}")
-    for finding in (None, Finding(score=0.9, raw=1)):
+    for finding in (Refusal.of(None, 0.5), Finding(score=0.9, raw=1)):
         drawn = draw_match("a.jpg", "b.jpg", finding)
         drawn.save(path)
         assert is_evidence(path)

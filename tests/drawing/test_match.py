@@ -3,7 +3,7 @@ import pytest
 
 from twinprint.drawing import draw_match
 from twinprint.media.memory import ArrayVideo
-from twinprint.records import Finding, Segment, clock
+from twinprint.records import Finding, Refusal, Segment, clock
 
 GREY = np.full((100, 200, 3), 90, np.uint8)
 MAGENTA = 200, 0, 200
@@ -65,7 +65,7 @@ def test_a_photo_in_a_video_shows_the_querys_frame():
 @pytest.mark.parametrize("shape", [(1, 1), (2, 4000), (4000, 2)])
 def test_no_match_shows_any_shape_under_any_name(shape):
     query = np.full((*shape, 3), MAGENTA, np.uint8)
-    picture = draw_match(video(0), query, None, ("\udcff\n\0", "long" * 999))
+    picture = draw_match(video(0), query, Refusal.of(None, 0.5), ("\udcff\n\0", "long" * 999))
     assert where(picture, MAGENTA)[0].min() > 600
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from twinprint.errors import TwinprintError
-from twinprint.records import Kind, Match, Polygon
+from twinprint.records import Kind, Match, Polygon, Refusal, Similar
 
 FileProgress = Callable[[str, float, float | None], None]
 """Told, on another thread, a long file's name, the seconds read and, if known, its duration."""
@@ -33,6 +33,8 @@ class Result:
     size: tuple[int, int] | None = None
     duration: float | None = None
     digest: str | None = None
+    similar: tuple[Similar, ...] = ()
+    """Originals that resemble the query and are no matches, the closest first."""
 
     def checked(self) -> list[Match]:
         """The matches, after raising any error and logging any warnings."""
@@ -48,17 +50,32 @@ class Result:
             "kind": self.kind,
             "error": self.error and str(self.error),
             "matches": [match_to_json(match) for match in self.matches],
+            "similar": [{"original": each.original, "why": each.why} for each in self.similar],
             "partial": self.partial,
             "warnings": list(self.warnings),
         }
 
 
+@dataclass(frozen=True)
+class Comparison(Result):
+    """The answer for two files."""
+
+    refusal: Refusal | None = None
+    """None for a match, and after an error."""
+
+    def to_json(self) -> dict[str, Any]:
+        """As `compare --json` prints it."""
+        return super().to_json() | {"refusal": self.refusal and _refusal_to_json(self.refusal)}
+
+
 def match_to_json(match: Match) -> dict[str, Any]:
     return {
         "original": match.original,
+        "label": match.label,
         "method": match.method,
         "score": float(match.score),
         "raw": float(match.raw),
+        "decided_by": match.decided_by,
         "relation": match.relation,
         "mirrored": bool(match.mirrored),
         "region": match.region and _corners(match.region, 1),
@@ -75,6 +92,16 @@ def match_to_json(match: Match) -> dict[str, Any]:
         "coverage": match.coverage and _figures(asdict(match.coverage)),
         "pages": match.pages and [int(page) for page in match.pages],
         "evidence": _figures(dict(match.evidence)),
+    }
+
+
+def _refusal_to_json(refusal: Refusal) -> dict[str, Any]:
+    finding = refusal.finding
+    return {
+        "decided_by": refusal.decided_by,
+        "reason": refusal.reason,
+        "score": float(finding.score) if finding and finding.is_scored else None,
+        "evidence": _figures(dict(finding.evidence)) if finding else {},
     }
 
 

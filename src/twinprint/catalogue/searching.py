@@ -1,28 +1,36 @@
-"""The worker's part of `find` and `compare`."""
+"""The worker's part of `find`."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.fingerprinting import blank_warning
 from twinprint.catalogue.handle import Handle, method_called, refuse_newer, wrong_kind
-from twinprint.catalogue.results import Result, about
+from twinprint.catalogue.results import Result
 from twinprint.catalogue.sources import Item, digest_of, warnings_of
-from twinprint.errors import MediaError, TooLittleDetail, UsageError
+from twinprint.errors import TooLittleDetail, UsageError
 from twinprint.media import Media, Video, open_media
 from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES, get_method
-from twinprint.records import ALL_OF_IT, Coverage, Finding, Match, Segment
+from twinprint.records import ALL_OF_IT, Coverage, Finding, Match, Segment, Similar
 from twinprint.store import Original, Store
-from twinprint.workers import alive, report
+from twinprint.workers import report
 
 if TYPE_CHECKING:
     from twinprint.index.live import LiveIndex
 
 _DAMAGED = "Some fingerprints are damaged and were not searched; run `twinprint check`."
 _FETCHES_KEPT = 16
+
+
+class Found(NamedTuple):
+    """A finding, with the name and the label of its original."""
+
+    name: str
+    label: str | None
+    finding: Finding
 
 
 @dataclass(frozen=True)
@@ -43,14 +51,17 @@ class Question:
     def lowest(self) -> float:
         return method_called(self.method).threshold if self.threshold is None else self.threshold
 
-    def matches(self, findings: Iterable[tuple[str, Finding]]) -> tuple[Match, ...]:
-        """Those of the findings, each given with its original's name, that count; best first."""
-        matches = (
-            Match(**vars(finding), original=name, method=self.method)
-            for name, finding in findings
-            if finding.score >= self.lowest
-        )
-        return _best_first(matches)
+    def answer(self, result: Result, found: Iterable[Found]) -> Result:
+        """`result` with the findings that count, as matches or as similar originals."""
+        matches = []
+        similar: dict[str, Similar] = {}
+        for name, label, finding in sorted(found, key=lambda f: (-f.finding.score, f.name)):
+            if finding.reaches(self.lowest):
+                fields = vars(finding)
+                matches.append(Match(**fields, original=name, label=label, method=self.method))
+            elif finding.why:
+                similar.setdefault(name, Similar(name, finding.why, label))
+        return _with_matches(replace(result, similar=tuple(similar.values())), matches)
 
 
 def require_method(name: str) -> None:
@@ -105,7 +116,7 @@ def _index(handle: Handle, question: Question) -> "LiveIndex":
 
 def _find(handle: Handle, question: Question, item: Item) -> Result:
     refuse_newer(handle.store, method_called(question.method))
-    with _open(item, question) as (media, digest):
+    with opened(item, question) as (media, digest):
         result = _search(handle, question, item, media, digest)
         if not question.with_lists:
             return result
@@ -116,44 +127,17 @@ def _find(handle: Handle, question: Question, item: Item) -> Result:
         listed = _search(handle, Question(LIST_METHOD, lowest), item, media, digest)
     more = (m for m in listed.matches if question.method not in handle.store.versions(m.original))
     damage = [note for note in listed.warnings if note == _DAMAGED and note not in result.warnings]
-    return replace(
-        result, matches=_best_first([*result.matches, *more]), warnings=(*result.warnings, *damage)
-    )
+    return _with_matches(replace(result, warnings=(*result.warnings, *damage)), more)
 
 
 def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
     method, index = method_called(question.method), _index(handle, question)
     refuse_newer(handle.store, method)
     findings = method.search_fingerprint(fingerprint, index.current(), index.fetch)
-    matches = question.matches((o.name, found) for o, found in _owners(handle, question, findings))
-    return Result("<fingerprint>", matches=matches, warnings=(_DAMAGED,) * bool(index.damaged))
-
-
-def compare(question: Question, original: Item, query: Item) -> Result:
-    method = method_called(question.method)
-    fingerprint, finding, notes = None, None, []
-    try:
-        with _open(original, question) as (media, original_digest):
-            try:
-                fingerprint = method.fingerprint(media)
-            except TooLittleDetail as error:
-                notes.append(blank_warning(error))
-            notes = [f"{original.name}: {note}" for note in warnings_of(media) + notes]
-    except MediaError as error:
-        raise about(f"Cannot compare with {original.name}", error) from error
-    alive()
-    with _open(query, question) as (media, digest):
-        blank = fingerprint is None
-        try:
-            if fingerprint is not None:
-                finding = method.compare(fingerprint, media)
-        except TooLittleDetail as error:
-            blank = True
-            notes.append(blank_warning(error))
-        result = _describe(query, media, digest, notes)
-    if blank and result.digest == original_digest:
-        finding = _identical(result)
-    return replace(result, matches=question.matches([(original.name, finding)] if finding else []))
+    found = [Found(o.name, o.label, each) for o, each in _owners(handle, question, findings)]
+    return question.answer(
+        Result("<fingerprint>", warnings=(_DAMAGED,) * bool(index.damaged)), found
+    )
 
 
 def _search(handle: Handle, question: Question, item: Item, media: Media, digest: str) -> Result:
@@ -170,24 +154,26 @@ def _search(handle: Handle, question: Question, item: Item, media: Media, digest
     except TooLittleDetail as error:
         findings, equals = {}, store.with_digest(digest)
         notes.append(blank_warning(error))
-    result = _describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
-    found = _owners(handle, question, findings) + [(equal, _identical(result)) for equal in equals]
+    result = describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
+    found = _owners(handle, question, findings) + [(equal, identical(result)) for equal in equals]
     verdicts = store.not_copies(digest) if found else []
     ruled_out = {other for pair in verdicts for other in pair.digests} - {digest}
-    kept = {each.name: finding for each, finding in found if each.digest not in ruled_out}
-    return replace(result, matches=question.matches(kept.items()))
+    kept = {o.name: Found(o.name, o.label, each) for o, each in found if o.digest not in ruled_out}
+    return question.answer(result, kept.values())
 
 
-def _best_first(matches: Iterable[Match]) -> tuple[Match, ...]:
-    """One for each original."""
+def _with_matches(result: Result, more: Iterable[Match]) -> Result:
+    """Each original stands once: with its best match, or else as similar."""
+    matches = [*result.matches, *more]
     best: dict[str, Match] = {}
     for match in sorted(matches, key=lambda m: (-m.score, m.relation != "same", m.original)):
         best.setdefault(match.original, match)
-    return tuple(best.values())
+    similar = tuple(each for each in result.similar if each.original not in best)
+    return replace(result, matches=tuple(best.values()), similar=similar)
 
 
 @contextmanager
-def _open(item: Item, question: Question) -> Iterator[tuple[Media, str]]:
+def opened(item: Item, question: Question) -> Iterator[tuple[Media, str]]:
     """The media, and its digest."""
     if item.error:
         raise item.error
@@ -197,7 +183,7 @@ def _open(item: Item, question: Question) -> Iterator[tuple[Media, str]]:
         yield media, digest_of(source)
 
 
-def _describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:
+def describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:
     return Result(
         item.name,
         media.kind,
@@ -216,12 +202,12 @@ def _owners(
     return [
         (original, finding)
         for id_, finding in findings.items()
-        if finding.score >= question.lowest
+        if finding.reaches(question.lowest) or finding.why
         for original in handle.store.with_fingerprint(id_)
     ]
 
 
-def _identical(query: Result) -> Finding:
+def identical(query: Result) -> Finding:
     """The finding for an original with the very bytes of the query."""
     size: Any = query.size
     span = (0.0, query.duration or 0.0)
@@ -229,6 +215,7 @@ def _identical(query: Result) -> Finding:
         score=1.0,
         raw=0.0,
         relation="same",
+        decided_by="comparison",
         region=tuple((x * size[0], y * size[1]) for x, y in ALL_OF_IT),
         original_region=ALL_OF_IT,
         segments=(Segment(span, span, 1.0),) if query.kind == "video" else (),

@@ -4,20 +4,20 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from twinprint.cli import output
 from twinprint.cli.progress import ProgressBar
-from twinprint.cli.results import describe
+from twinprint.cli.results import describe, resemblance
 from twinprint.errors import UsageError
 from twinprint.output_file import OutputFile
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Catalogue, Result
-    from twinprint.records import Match
+    from twinprint.records import Match, Similar
     from twinprint.reports.pages import Card, Page
     from twinprint.reports.tables import Cell
     from twinprint.store import Original
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 FIND_COLUMNS = (
     "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
     "query_start", "query_end", "original_start", "original_end", "speed", "error",
+    "decided_by", "label", "similar", "why",
 )  # fmt: skip
 
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
@@ -75,17 +76,36 @@ def print_find_rows(result: "Result") -> None:
 
 
 def _find_rows(result: "Result") -> Iterator[list["Cell"]]:
-    """One for each segment of each match, and one for a query without any."""
-    if not result.matches:
-        error = str(result.error) if result.error else None
-        yield [result.query, *[None] * (len(FIND_COLUMNS) - 2), error]
-    for match in result.to_json()["matches"]:
-        xs, ys = zip(*match["region"], strict=True) if match["region"] else ((), ())
-        box = [min(xs), min(ys), max(xs), max(ys)] if xs else [None] * 4
-        head = [match["original"], round(match["score"], 4), match["relation"]]
-        times = [[*s["query"], *s["original"], s["speed"]] for s in match["segments"]]
-        for timing in times or [[None] * 5]:
-            yield [result.query, *head, int(match["mirrored"]), *box, *timing, None]
+    """One for each segment of each match, and one for a query without any.
+
+    Similar originals get no rows of their own, which a script would take for matches.
+    """
+    common: dict[str, Cell] = {
+        "query": result.query,
+        "error": str(result.error) if result.error else None,
+        "similar": "; ".join(each.original for each in result.similar) or None,
+        "why": "; ".join(each.why for each in result.similar) or None,
+    }
+    rows = [row for match in result.to_json()["matches"] for row in _match_cells(match)]
+    for cells in rows or [{}]:
+        yield [(common | cells).get(column) for column in FIND_COLUMNS]
+
+
+def _match_cells(match: dict[str, Any]) -> Iterator[dict[str, "Cell"]]:
+    cells = {name: match[name] for name in ("original", "relation", "decided_by", "label")}
+    cells |= {"score": round(match["score"], 4), "mirrored": int(match["mirrored"])}
+    if match["region"]:
+        xs, ys = zip(*match["region"], strict=True)
+        cells |= {"left": min(xs), "top": min(ys), "right": max(xs), "bottom": max(ys)}
+    if not match["segments"]:
+        yield cells
+    for segment in match["segments"]:
+        times = {
+            f"{side}_{end}": time
+            for side in ("query", "original")
+            for end, time in zip(("start", "end"), segment[side], strict=True)
+        }
+        yield cells | times | {"speed": segment["speed"]}
 
 
 def reported(
@@ -119,9 +139,21 @@ def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":
         (f"{len(matched) + len(unmatched):,}", "searched"),
         (f"{len(matched):,}", "matched"),
     ]
-    lists: dict[str, Sequence[str]] = {"No match": unmatched, "Could not be read": failed}
+    lists: dict[str, Sequence[str]] = {
+        "No match": unmatched,
+        "Similar, but not shown to be copies": [
+            output.escape(f"{result.query} resembles {_named(each)} ({resemblance(each)})")
+            for result in results
+            for each in result.similar
+        ],
+        "Could not be read": failed,
+    }
     subtitle = "Each file that was searched for, with the originals that it copies."
     return Page("Copies found", subtitle, figures, sections, lists, wide=True)
+
+
+def _named(found: "Match | Similar") -> str:
+    return f"{found.original} [{found.label}]" if found.label else found.original
 
 
 def _file_as_added(original: "Original | None") -> str | None:
@@ -138,10 +170,12 @@ def _card(result: "Result", match: "Match", catalogue: "Catalogue") -> "Card":
     from twinprint.reports.previews import evidence, preview
 
     lines = describe(match)
+    if match.decided_by:
+        lines.append(f"Decided by {match.decided_by}.")
     picture: tuple[object, ...] = preview, result.query
     if path := _file_as_added(catalogue.store.original(match.original)):
         picture = evidence, path, result.query, match
     else:
         lines.append("The original's file is not at hand as it was added, so only the copy shows.")
     badge = " · ".join(filter(None, ("Original", f"score {match.score:.3f}", match.relation)))
-    return Card(output.escape(match.original), badge, "note", lines, picture)
+    return Card(output.escape(_named(match)), badge, "note", lines, picture)

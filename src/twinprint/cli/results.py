@@ -1,16 +1,18 @@
 """Printing what a search found, for every command that searches."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from twinprint.cli import output, status
-from twinprint.records import Match, Segment, clock_span
+from twinprint.records import RESEMBLANCES, Match, Refusal, Segment, Similar, clock_span
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Result
 
-_HEADING = ("Score", "Relation", "Original", "Where")
+_HEADING = ("Score", "Relation", "Decided by", "Original", "Label", "Where")
+_SIMILAR_HEADING = ("Similar, but no match", "Label", "Why")
 
 
 def print_results(
@@ -44,9 +46,22 @@ def print_result(result: "Result", *, as_json: bool) -> None:
         verdict = output.count(count, "match", "matches") if count else "no match"
         part = " in the part that could be read" * result.partial
         output.line(f"{result.query}: {verdict}{part}")
-        if count:
-            rows = [row for match in result.matches for row in _rows(match)]
-            output.table([_HEADING, *rows], indent=2)
+        _print_table(_HEADING, [row for match in result.matches for row in _rows(match)])
+        rows = [(each.original, each.label or "", resemblance(each)) for each in result.similar]
+        _print_table(_SIMILAR_HEADING, rows)
+
+
+def print_refusal(result: "Result", refusal: Refusal) -> None:
+    """The reason tells of any resemblance, so that needs no table."""
+    print_result(replace(result, similar=()), as_json=False)
+    output.line(f"  {refusal.reason}")
+    if refusal.finding and (evidence := refusal.finding.evidence):
+        figures = (f"{name} {round(float(value), 3):g}" for name, value in evidence.items())
+        output.line(f"  Evidence: {', '.join(figures)}")
+
+
+def resemblance(similar: Similar) -> str:
+    return f"{similar.why}: {RESEMBLANCES[similar.why]}"
 
 
 def describe(match: Match) -> list[str]:
@@ -54,10 +69,17 @@ def describe(match: Match) -> list[str]:
     return list(filter(None, ["; ".join(_place(match)), *map(_timing, match.segments)]))
 
 
+def _print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Without the columns that are empty."""
+    columns = [column for column in zip(heading, *rows, strict=True) if any(column[1:])]
+    output.table(list(zip(*columns, strict=True)), indent=2)
+
+
 def _rows(match: Match) -> list[tuple[str, ...]]:
     first, *others = describe(match) or ["-"]
-    head = (f"{match.score:.3f}", match.relation or "-", match.original, first)
-    return [head, *(("", "", "", text) for text in others)]
+    verdict = f"{match.score:.3f}", match.relation or "-", match.decided_by or ""
+    head = *verdict, match.original, match.label or ""
+    return [(*head, first), *((*[""] * len(head), text) for text in others)]
 
 
 def _place(match: Match) -> list[str]:

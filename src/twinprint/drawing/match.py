@@ -11,7 +11,7 @@ from twinprint.drawing.sheet import FAINT_INK, INNER, MARGIN, Sheet, font
 from twinprint.drawing.timelines import add_joined_timelines, add_timeline, colour_of
 from twinprint.errors import MediaError
 from twinprint.media import Media, Picture, Source, Still, Video, open_media
-from twinprint.records import Finding, Segment, clock
+from twinprint.records import Finding, Refusal, Segment, clock
 from twinprint.workers import report
 
 _RELATIONS = {
@@ -27,12 +27,13 @@ _SAMPLE_BOX = (INNER - (_SAMPLES - 1) * MARGIN) // _SAMPLES, 300
 def draw_match(
     original: Source | Media,
     query: Source | Media,
-    match: Finding | None,
+    verdict: Finding | Refusal,
     names: tuple[str, str] = ("", ""),
 ) -> Image.Image:
-    """The two side by side, marked with what `match` says. None draws them as no match."""
+    """The two side by side, marked with what was found, under the verdict."""
     sheet = Sheet()
-    _add_verdict(sheet, match)
+    _add_verdict(sheet, verdict)
+    match = verdict.finding if isinstance(verdict, Refusal) else verdict
     with ExitStack() as stack:
         first, second = (
             each
@@ -48,13 +49,14 @@ def draw_match(
         else:
             _add_pair(sheet, first, second, match, names)
     if match:
-        add_legend(sheet, match)
+        add_legend(sheet, match, refused=match is not verdict)
     return sheet.finished()
 
 
-def _add_verdict(sheet: Sheet, match: Finding | None) -> None:
-    if match is None:
+def _add_verdict(sheet: Sheet, match: Finding | Refusal) -> None:
+    if isinstance(match, Refusal):
         sheet.write("No match", 28, bold=True)
+        sheet.write(match.reason, 17, FAINT_INK)
     else:
         words = [f"Score {match.score:.3f}", match.relation, "mirrored" * match.mirrored]
         sheet.write(", ".join(filter(None, words)), 28, bold=True)

@@ -24,10 +24,10 @@ def query_panel(picture: Picture, box: Size, match: Finding | None) -> Image.Ima
     return _panel(picture, box, picture.size, region, changes)
 
 
-def add_legend(sheet: Sheet, match: Finding) -> None:
-    entries = [(_REGION, "The copied part; dots of one colour are the same corner")] * bool(
-        match.region
-    ) + [(_CHANGE, "Covered or changed")] * bool(match.changes)
+def add_legend(sheet: Sheet, match: Finding, *, refused: bool) -> None:
+    region = "Where the original fits best" if refused else "The copied part"
+    entries = [(_REGION, f"{region}; dots of one colour are the same corner")] * bool(match.region)
+    entries += [(_CHANGE, "Different" if refused else "Covered or changed")] * bool(match.changes)
     left: float = MARGIN
     for colour, text in entries:
         swatch = left, sheet.top + 2, left + 22, sheet.top + 18

@@ -10,7 +10,7 @@ from twinprint.evaluation.metrics import Outcome
 from twinprint.evaluation.records import UNEDITED, DataSet, Query, Section
 from twinprint.evaluation.runs import open_query
 from twinprint.evaluation.workshop import Workshop
-from twinprint.records import Match
+from twinprint.records import Match, Refusal
 
 _OF_EACH_KIND = 6
 
@@ -61,4 +61,4 @@ def _describe(query: Query) -> str:
 
 def _draw(path: Path, query: Query, original: str, match: Match | None) -> Image.Image:
     with open_query(query.source) as media:
-        return draw_match(path, media, match, (original, query.name))
+        return draw_match(path, media, match or Refusal.of(None, 0), (original, query.name))

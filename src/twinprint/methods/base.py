@@ -65,7 +65,8 @@ class Method(ABC, Generic[IndexT]):
     def search(self, query: Media, index: IndexT, fetch: Fetch) -> dict[int, Finding]:
         """Every candidate that was scored, by fingerprint id, whatever its score.
 
-        Raises `TooLittleDetail` for a blank query.
+        A method with stages also gives each candidate that it could not register, with a score of 0
+        and `decided_by="registration"`. Raises `TooLittleDetail` for a blank query.
         """
 
     def search_registered(
@@ -86,3 +87,10 @@ class Method(ABC, Generic[IndexT]):
         index, keys = self.new_index(), self.keys(fingerprint)
         index.add(np.ones(len(keys), np.int64), keys)
         return self.search(query, index, lambda _: fingerprint).get(1)
+
+    def compare_media(self, original: Media, fingerprint: bytes, query: Media) -> Finding | None:
+        """As `compare`, with the original at hand, so that a method may look at its own pixels.
+
+        `fingerprint` was just made of `original`, which can be read again.
+        """
+        return self.compare(fingerprint, query)

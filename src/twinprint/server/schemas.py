@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from twinprint.records import Kind, Polygon, Relation, Span
+from twinprint.records import Kind, Polygon, Relation, Span, Stage, Why
 from twinprint.server.access import Rights
 from twinprint.server.marks import Status, Verdict
 
@@ -30,10 +30,12 @@ class Segment(Shape):
 
 class Evidence(Shape):
     original: str
+    label: str | None
     method: str
     score: float
     """From 0 to 1; higher is surer."""
     raw: float
+    decided_by: Stage | None = None
     relation: Relation | None
     mirrored: bool
     region: Polygon | None
@@ -50,7 +52,11 @@ class Evidence(Shape):
 class Match(Evidence):
     original_id: str
     original_digest: str | None
-    label: str | None
+
+
+class Similar(Shape):
+    original: str
+    why: Why
 
 
 class Answer(Shape):
@@ -59,6 +65,8 @@ class Answer(Shape):
     error: str | None
     matches: list[Match]
     """Best first, one for each original."""
+    similar: list[Similar] = []
+    """Originals that resemble the query and are not shown to be its source."""
     partial: bool
     warnings: list[str]
     size: tuple[int, int] | None

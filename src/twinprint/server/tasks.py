@@ -28,7 +28,6 @@ def answer_of(store: Store, result: Result) -> Record:
         original = store.original(match["original"])
         match["original_id"] = id_of(match["original"])
         match["original_digest"] = original and original.digest
-        match["label"] = original and original.label
     facts = {"size": result.size, "duration": result.duration, "digest": result.digest}
     return answer | facts | {"review": None}
 

@@ -8,13 +8,13 @@ import click
 
 from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
-from twinprint.cli.results import print_result, print_results
+from twinprint.cli.results import print_refusal, print_result, print_results
 from twinprint.errors import UsageError
 from twinprint.output_file import OutputFile
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
-    from twinprint.records import Match
+    from twinprint.records import Match, Refusal
 
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
@@ -94,7 +94,7 @@ def compare(
     time_limit: float,
     as_json: bool,
 ) -> None:
-    """Say whether and how B copies A, with no catalogue.
+    """Say whether and how B copies A, with no catalogue, or why it does not.
 
     Exits with 0 if it does, 1 if it does not, and 2 after an error.
     """
@@ -106,9 +106,12 @@ def compare(
             result = compare_result(
                 original, query, method=method, threshold=threshold, pool=pool, progress=bar.within
             )
-        print_result(result, as_json=as_json)
+        if result.refusal and not as_json:
+            print_refusal(result, result.refusal)
+        else:
+            print_result(result, as_json=as_json)
         if out and not result.error:
-            _draw(pool, original, query, next(iter(result.matches), None), out)
+            _draw(pool, original, query, result.refusal or result.matches[0], out)
     status.finish(failed=bool(result.error), matched=bool(result.matches))
 
 
@@ -121,11 +124,13 @@ def _picture_file(pool: Pool, path: Path, force: bool, *inputs: str) -> OutputFi
     return OutputFile(path, "picture", force=force, inputs=inputs, recognise=recognise)
 
 
-def _draw(pool: Pool, original: str, query: str, match: "Match | None", out: OutputFile) -> None:
+def _draw(
+    pool: Pool, original: str, query: str, verdict: "Match | Refusal", out: OutputFile
+) -> None:
     from twinprint.drawing import draw_match
 
     names = output.escape(Path(original).name), output.escape(Path(query).name)
-    drawn = pool.call(draw_match, original, query, match, names)
+    drawn = pool.call(draw_match, original, query, verdict, names)
     with out.writing() as file:
         drawn.save(file, _PICTURE_FORMATS[out.path.suffix.lower()])
     output.note(f"Drew {out.path}.")

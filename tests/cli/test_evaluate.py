@@ -79,7 +79,8 @@ def test_a_ground_truth_with_times_gives_the_video_challenges_format(tmp_path):
     [
         (["--edit", "smudge"], "no edit 'smudge'"),
         (["--method", "guess"], "no method 'guess'"),
-        (["--queries", "."], "--truth and --queries together"),
+        (["--queries", "."], "--queries needs --truth"),
+        (["--held-out"], "--held-out needs one folder with a truth file"),
         (["--out", "."], "not an empty folder"),
         (["--protocol", "stills"], "needs a corpus"),
     ],
@@ -103,3 +104,23 @@ def test_strangers_alone_give_the_false_matches(tmp_path):
         "false_matches": [{"query": "002", "original": "002", "score": 1}],
         "misses": [],
     }
+
+
+def test_a_truth_file_beside_the_folder_is_used(tmp_path):
+    folder, out = tmp_path / "media", tmp_path / "out"
+    samples.write_pictures(folder, range(3))
+    for name, seed in {"copy": 0, "twin": 1}.items():
+        (folder / f"{name}.jpg").write_bytes(samples.copy_of(seed))
+    rows = f"copy,small,000\n002,{MARKUP},000\n001,forms,,yes\ntwin,forms,,no\n"
+    (tmp_path / "media.csv").write_text(f"file,kind,copy_of,registered\n{rows}")
+    run = evaluate(folder, "--out", out, "--method", "pdq", "--no-peers")
+    assert run.exit_code == 0, run.output
+    figures = results(out)
+    assert figures["Queries: accuracy"]["pdq"]["false_per_1000"] == pytest.approx(1000 / 3)
+    assert figures["Queries: by kind"]["pdq"]["small"] == {"copies": 1, "found": 1}
+    assert figures["Queries: look-alikes"]["pdq"]["forms"]["with_false_match"] == 1
+    assert figures["Queries: misses of pdq"]["groups"][MARKUP]["no_candidate"] == 1
+    page = (out / "report.html").read_text()
+    assert re.findall("<figcaption>(.*?):", page) == ["False match", "Missed, no candidate"]
+    assert MARKUP not in page
+    assert "media.csv" in evaluate(folder, "--out", out, "--edit", "crop").stderr

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from twinprint.evaluation.breakdown import misses_by_stage, strangers_by_kind
 from twinprint.evaluation.cells import percent
 from twinprint.evaluation.metrics import judge, queries_needed
-from twinprint.evaluation.records import Answer, Query, Registration, Run, Truth
+from twinprint.evaluation.records import Answer, DataSet, Query, Registration, Run, Truth
 from twinprint.records import Match, Segment
 
 
@@ -85,3 +88,35 @@ def test_a_percentage_is_never_rounded_up_to_all():
         "29.0%",
         None,
     ]
+
+
+def staged(original, score, stage, why=None):
+    return replace(match(original, score), decided_by=stage, why=why)
+
+
+STAGED = outcome(
+    ([Truth("a")], [staged("b", 0, "registration")]),
+    ([Truth("a")], [staged("a", 0, "registration")]),
+    ([Truth("a")], [staged("a", 0.2, "verification", "scene")]),
+    ([Truth("a")], [staged("a", 0.9, "comparison")]),
+    ([], [staged("a", 0.1, "verification", "template")]),
+    ([], [match("a", 0.8), match("b", 0.7), staged("c", 0.1, "verification", "template")]),
+    ([], [staged("a", 0.1, "verification")]),
+)
+
+
+def test_a_candidate_that_was_not_registered_is_never_scored():
+    assert STAGED.recall(0) == 2 / 4
+    assert "0" not in {query.name for query, _ in STAGED.wrong}
+    assert STAGED.precision_recall()[0].max() == 2 / 4
+
+
+def test_misses_are_counted_by_stage():
+    figures = misses_by_stage("", DataSet({}, STAGED.queries), STAGED).results["groups"]["none"]
+    stages = {"no_candidate": 1, "not_registered": 1, "refused": 1}
+    assert figures == {"missed": 3, "similar": 1, **stages}
+
+
+def test_a_stranger_counts_once_as_accused_or_as_similar():
+    figures = strangers_by_kind("", [STAGED]).results["m"]["none"]
+    assert figures == {"queries": 3, "with_false_match": 1, "called_similar": 1}

@@ -30,6 +30,7 @@ def write_answers(data: DataSet, run: Run, folder: Path) -> None:
         for query in data.queries
         if query.name in run.answers
         for match in run.answers[query.name].matches
+        if match.is_scored
     ]
     _write(folder, f"{data.name}-{run.method.replace(':', '-')}", data, ("score",), rows)
 

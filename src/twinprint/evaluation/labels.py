@@ -1,5 +1,7 @@
 """A folder's truth file: each file's kind, what it is a copy of, and whether it is registered."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +24,19 @@ class Label:
     copy_of: frozenset[Path] = frozenset()
     registered: bool | None = None
     """None where the truth file does not say."""
+
+
+def truth_beside(folder: Path) -> Path | None:
+    """FOLDER.csv, unless it is some other list of the folder's files: one without `copy_of`.
+
+    Its encoding is not judged here, so that a truth file in a wrong one is refused and not missed.
+    """
+    path = Path(f"{os.path.normpath(folder.absolute())}.csv")
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        start = file.read(4096).replace(b"\0", b"")
+    return path if re.search(rb"(?im)\bcopy[ _-]?of[ \"]*([,;\t|\r]|$)", start) else None
 
 
 def read_labels(truth: Path, folder: Path) -> list[Label]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from twinprint.errors import UsageError
 from twinprint.evaluation.data_sets import folder_sets, stills_set, video_set
 from twinprint.evaluation.ground_truth import labelled_set
+from twinprint.evaluation.labelled_folder import labelled_folder
 from twinprint.evaluation.peers import installed_peers
 from twinprint.evaluation.records import DataSet, Run, Section
 from twinprint.evaluation.runs import method_or_peer, run_method
@@ -21,6 +22,10 @@ def measure_folder(study: Study) -> list[Section]:
 
 def measure_truth(truth: Path, queries: Path, study: Study) -> list[Section]:
     return _measure([labelled_set(truth, queries, study)], study)
+
+
+def measure_labelled(truth: Path, study: Study, *, held_out: bool) -> list[Section]:
+    return _measure([labelled_folder(truth, study, held_out=held_out)], study)
 
 
 def measure_stills(study: Study) -> list[Section]:

@@ -23,6 +23,7 @@ END_TOLERANCE = 0.5
 """Seconds by which a segment's end may be off."""
 CONFIDENCE = 0.95
 UNSCORED = -1.0
+MISSES = NO_CANDIDATE, NOT_REGISTERED, REFUSED = "no candidate", "not registered", "refused"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,18 @@ class Copy:
 
     @property
     def score(self) -> float:
-        return self.match.score if self.match else UNSCORED
+        return self.match.score if self.match and self.match.is_scored else UNSCORED
+
+    @property
+    def is_scored(self) -> bool:
+        return self.score != UNSCORED
+
+    @property
+    def lost_at(self) -> str:
+        """Which of `MISSES` it is, if it is missed."""
+        if self.is_scored:
+            return REFUSED
+        return NOT_REGISTERED if self.match else NO_CANDIDATE
 
 
 @dataclass(frozen=True)
@@ -60,7 +72,7 @@ class Outcome:
     queries: list[Query]
     copies: list[Copy]
     wrong: list[tuple[Query, Match]]
-    """Every candidate that its query does not hold, whatever its score, highest first."""
+    """Every scored candidate that its query does not hold, whatever its score, highest first."""
 
     def where(self, wanted: Callable[[Query], bool]) -> "Outcome":
         return judge(self.run, filter(wanted, self.queries))
@@ -70,11 +82,27 @@ class Outcome:
         threshold = self.run.threshold if threshold is None else threshold
         return [copy for copy in self.copies if copy.score >= threshold]
 
+    def missed(self) -> list[Copy]:
+        return [copy for copy in self.copies if copy.score < self.run.threshold]
+
     def recall(self, threshold: float | None = None) -> float | None:
         return share(len(self.found(threshold)), len(self.copies))
 
     def false_matches(self) -> list[tuple[Query, Match]]:
         return [pair for pair in self.wrong if pair[1].score >= self.run.threshold]
+
+    def accused(self) -> set[str]:
+        """The names of the queries with a false match."""
+        return {query.name for query, _ in self.false_matches()}
+
+    def called_similar(self) -> list[Query]:
+        """The queries that got a similar original, and no match."""
+        return [
+            query
+            for query in self.queries
+            if any(found.why for found in self.run.answers[query.name].matches)
+            and not any(f.reaches(self.run.threshold) for f in self.run.answers[query.name].matches)
+        ]
 
     def highest_wrong_score(self) -> float:
         return self.wrong[0][1].score if self.wrong else UNSCORED
@@ -90,7 +118,7 @@ class Outcome:
         return float(average_precision_score(labels, scores)) * sum(labels) / len(self.copies)
 
     def precision_recall(self) -> Curve:
-        """Recall, then precision. Copies that were never candidates keep recall under 1."""
+        """Recall, then precision. Copies that were never scored keep recall under 1."""
         labels, scores = self._pairs()
         if not any(labels):
             return np.zeros(0), np.zeros(0)
@@ -147,7 +175,7 @@ class Outcome:
         return share(int((errors < tolerance).all(1).sum()), pieces)
 
     def _pairs(self) -> tuple[list[bool], list[float]]:
-        right = [copy.score for copy in self.copies if copy.match]
+        right = [copy.score for copy in self.copies if copy.is_scored]
         wrong = [match.score for _, match in self.wrong]
         return [True] * len(right) + [False] * len(wrong), right + wrong
 
@@ -164,7 +192,7 @@ def judge(run: Run, queries: Iterable[Query]) -> Outcome:
     for query in asked:
         matches = {match.original: match for match in reversed(run.answers[query.name].matches)}
         copies += [Copy(query, truth, matches.pop(truth.original, None)) for truth in query.truth]
-        wrong += [(query, match) for match in matches.values()]
+        wrong += [(query, match) for match in matches.values() if match.is_scored]
     return Outcome(run, asked, copies, sorted(wrong, key=lambda pair: -pair[1].score))
 
 

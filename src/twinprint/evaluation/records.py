@@ -50,12 +50,18 @@ class DataSet:
     """Begins the names of the files that its truth and answers are written to."""
     problems: Sequence[str] = ()
     """A sentence for each file that had to be left out."""
+    has_kinds: bool = False
+    """Whether each query's `edit` is the kind that a labelled folder's truth file gives it."""
+
+    @property
+    def grouping(self) -> str:
+        return "kind" if self.has_kinds else "edit"
 
 
 @dataclass(frozen=True)
 class Answer:
     matches: tuple[Match, ...]
-    """Every candidate that was scored, best first, whatever the threshold."""
+    """Every candidate, best first, whatever the threshold and even if it was not registered."""
     seconds: float
     """CPU time."""
     error: str | None = None

@@ -35,6 +35,6 @@ class Shelf(Generic[Name]):
             self._index.add(ids, np.concatenate(keys))
 
     def search(self, query: Media) -> dict[Name, Finding]:
-        """Every candidate that was scored."""
+        """Every candidate, whatever its score."""
         findings = self._method.search(query, self._index, self._fingerprints.get)
         return {name: finding for id_, finding in findings.items() for name in self._names[id_]}

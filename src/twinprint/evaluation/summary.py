@@ -5,6 +5,7 @@ from statistics import fmean, median
 from typing import Any
 
 from twinprint.evaluation import charts
+from twinprint.evaluation.breakdown import misses_by_stage, strangers_by_kind
 from twinprint.evaluation.cells import percent
 from twinprint.evaluation.challenges import write_answers, write_truth
 from twinprint.evaluation.copies import FIXED_CAMERA
@@ -38,7 +39,9 @@ def summarise(data: DataSet, runs: Sequence[Run], study: Study) -> list[Section]
     ours = [outcome for outcome in outcomes if outcome.run.method not in PEERS]
     sections = [
         _accuracy(f"{name}: accuracy", data, outcomes),
-        _by_edit(f"{name}: by edit", outcomes),
+        _by_edit(f"{name}: by {data.grouping}", data, outcomes),
+        strangers_by_kind(f"{name}: look-alikes", outcomes) if data.has_kinds else None,
+        *(misses_by_stage(f"{name}: misses", data, each) for each in ours),
         _times(f"{name}: times", outcomes),
         _thresholds(f"{name}: thresholds", outcomes, study.false_rate),
         _costs(f"{name}: time and size", outcomes),
@@ -75,6 +78,8 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
             "found": len(outcome.found()),
             "recall": outcome.recall(),
             "false_matches": len(outcome.false_matches()),
+            "queries_with_false_match": len(outcome.accused()),
+            "false_per_1000": 1000 * len(outcome.accused()) / len(outcome.queries),
             "recall_before_first_false_match": outcome.recall_above(outcome.highest_wrong_score()),
             "micro_ap": outcome.micro_ap(),
             "median_region_overlap": median(overlaps) if overlaps else None,
@@ -85,6 +90,7 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
         ("Threshold", "threshold", "{:.5g}".format),
         ("Copies found", "recall", percent),
         ("False matches", "false_matches", None),
+        ("Per 1,000", "false_per_1000", "{:.1f}".format),
         ("Found before any false", "recall_before_first_false_match", percent),
         ("Micro AP", "micro_ap", "{:.3f}".format),
         ("Region overlap", "median_region_overlap", "{:.3f}".format),
@@ -92,8 +98,9 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
     copies = sum(len(query.truth) for query in data.queries)
     strangers = sum(not query.truth for query in data.queries)
     note = (
-        "A false match is any reported original that the query does not hold. Region overlap is "
-        "the median intersection over union. Dots on the curves mark the default thresholds."
+        "A false match is any reported original that the query does not hold; per 1,000 counts "
+        "the queries that have any. Region overlap is the median intersection over union. "
+        "Dots on the curves mark the default thresholds."
     )
     return Section(
         title=title,
@@ -108,7 +115,7 @@ def _accuracy(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section
     )
 
 
-def _by_edit(title: str, outcomes: Sequence[Outcome]) -> Section | None:
+def _by_edit(title: str, data: DataSet, outcomes: Sequence[Outcome]) -> Section | None:
     queries = [copy.query for outcome in outcomes for copy in outcome.copies]
     edits = sorted({query.edit for query in queries}, key=lambda edit: (edit in _HARDEST, edit))
     if not any(query.strength is not None for query in queries) and len(edits) < 2:
@@ -138,9 +145,10 @@ def _by_edit(title: str, outcomes: Sequence[Outcome]) -> Section | None:
         for name in groups
     ]
     graded = {query.edit for query in queries if query.strength is not None} - _WITHOUT_STRENGTH
+    columns = [data.grouping.capitalize(), "Copies", *figures]
     return Section(
         title=title,
-        tables=[Table("Copies found at the default threshold", ["Edit", "Copies", *figures], rows)],
+        tables=[Table("Copies found at the default threshold", columns, rows)],
         figures=[charts.against_strength(outcomes, sorted(graded))] if graded else [],
         results=figures,
     )

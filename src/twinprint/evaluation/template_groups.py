@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from twinprint.media import Still, open_media
+from twinprint.workers import alive
 
 KEYPOINTS = 800
 LONG_SIDE = 1024
@@ -31,6 +32,7 @@ def template_groups(paths: Sequence[Path]) -> list[set[Path]]:
     groups = DisjointSet(paths)
     described = {path: found for path in paths if (found := _keypoints(path))}
     for one, other in combinations(described, 2):
+        alive()
         if groups.connected(one, other):
             continue
         if _inliers(described[one], described[other]) >= INLIERS:
@@ -39,6 +41,7 @@ def template_groups(paths: Sequence[Path]) -> list[set[Path]]:
 
 
 def _keypoints(path: Path) -> Keypoints | None:
+    alive()
     with open_media(path) as media:
         if not isinstance(media, Still):
             return None

@@ -44,9 +44,19 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     "--truth",
     metavar="FILE",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your own ground truth, as CSV. FOLDER then holds the originals.",
+    help="Your own ground truth, as CSV. Default: FOLDER.csv, if it has a column copy_of.",
 )
-@click.option("--queries", metavar="FOLDER", type=_FOLDER, help="The queries that --truth names.")
+@click.option(
+    "--queries",
+    metavar="FOLDER",
+    type=_FOLDER,
+    help="The queries that --truth names, if they lie apart from the originals.",
+)
+@click.option(
+    "--held-out",
+    is_flag=True,
+    help="Of a folder with a truth file, search only for the part that align is never fitted on.",
+)
 @click.option("--edit", "edits", metavar="NAME", multiple=True, help="Make only these edits.")
 @click.option(
     "--scale",
@@ -80,6 +90,7 @@ def evaluate(
     protocol: str | None,
     truth: Path | None,
     queries: Path | None,
+    held_out: bool,
     edits: tuple[str, ...],
     scale: float,
     false_rate: float,
@@ -91,12 +102,22 @@ def evaluate(
     """Measure methods on the media in FOLDER, and write a report.
 
     Half of the files are registered. The queries are edited copies of those, and the other half
-    as strangers. Nothing in FOLDER or in your catalogue is changed.
+    as strangers. With a truth file, the copies are those that FOLDER holds already. Nothing in
+    FOLDER or in your catalogue is changed.
     """
-    if (truth is None) != (queries is None):
-        raise UsageError("Give --truth and --queries together.")
+    from twinprint.evaluation.labels import truth_beside
+
+    if queries and not truth:
+        raise UsageError("--queries needs --truth.")
+    if not truth and not protocol:
+        truth = truth_beside(folder)
     if truth and (protocol or edits or scale != 1):
-        raise UsageError("With --truth no queries are made: leave out --protocol, --edit, --scale.")
+        raise UsageError(
+            f"With the truth file {truth} no queries are made: "
+            "leave out --protocol, --edit and --scale."
+        )
+    if held_out and (queries or not truth):
+        raise UsageError("--held-out needs one folder with a truth file, and no --queries.")
 
     from importlib.metadata import version
 
@@ -112,6 +133,8 @@ def evaluate(
     run = get_protocol(protocol) if protocol else measure.measure_folder
     if truth and queries:
         run = partial(measure.measure_truth, truth, queries)
+    elif truth:
+        run = partial(measure.measure_labelled, truth, held_out=held_out)
     claim_folder(out, "evaluate", force=force)
     with Workshop(out, jobs, _track) as workshop:
         sections = run(Study(folder, workshop, methods, peers, edits, seed, scale, false_rate))
@@ -119,6 +142,7 @@ def evaluate(
         "media": str(folder),
         "protocol": protocol,
         "truth": truth and str(truth),
+        "part": "held out" if held_out else None,
         "edits": ", ".join(edits) or None,
         "seed": seed,
         "scale": scale,

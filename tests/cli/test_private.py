@@ -37,6 +37,7 @@ def test_the_four_commands(tmp_path):
     batch = run("private match a.mp4 missing stranger a.sealed --json --recipient p")
     lines = [json.loads(line) for line in batch.stdout.splitlines()]
     assert batch.exit_code == 2
+    assert all(line["similar"] == [] for line in lines)
     assert [(bool(line["error"]), len(line["matches"])) for line in lines] == [
         *[(True, 0)] * 3,
         (False, 1),

@@ -30,7 +30,7 @@ def asked(data):
 
 
 def test_originals_and_half_of_each_family_are_registered(data_set):
-    text = f"{HEADER}001.jpg,meme,000.jpg\n002.jpg,forms\n003.jpg,forms\n{CARDS}"
+    text = f"{HEADER}001.jpg,meme,000.jpg\n002.jpg,forms\n003.jpg,Forms\n{CARDS}"
     splits = set()
     for seed in range(4):
         data = data_set(text, seed)

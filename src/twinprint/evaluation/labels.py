@@ -49,6 +49,7 @@ def read_labels(truth: Path, folder: Path) -> list[Label]:
     find = Finder(files, folder)
     labels: dict[Path, Label] = {}
     first_lines: dict[Path, int] = {}
+    spellings: dict[str, str] = {}
     for line, row in read_rows(truth, _COLUMNS, ("file", "copy_of")):
         with at_line(truth, line):
             if not row["file"]:
@@ -57,7 +58,7 @@ def read_labels(truth: Path, folder: Path) -> list[Label]:
                 raise FormatError(f"registered is {row['registered']!r}; write yes, no or nothing.")
             label = Label(
                 files[find(row["file"])],
-                row["kind"] or NO_KIND,
+                spellings.setdefault(row["kind"].casefold(), row["kind"]) or NO_KIND,
                 frozenset([files[find(row["copy_of"])]] if row["copy_of"] else []),
                 _ANSWERS[row["registered"].lower()],
             )

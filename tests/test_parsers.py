@@ -18,6 +18,7 @@ from twinprint import Catalogue, FormatError
 from twinprint.dupes import undo_moves
 from twinprint.dupes.cache import Cache
 from twinprint.evaluation import ground_truth
+from twinprint.evaluation.truth_files import read_rows
 from twinprint.exchange.hashlist import read_hash_list
 from twinprint.media import boxes, open_media, signatures
 from twinprint.methods import get_method
@@ -145,7 +146,9 @@ def test_ground_truth(tmp_path):
 
     def read(data):
         (tmp_path / "truth.csv").write_bytes(data)
-        for _, row in ground_truth._rows(tmp_path / "truth.csv"):
+        for _, row in read_rows(
+            tmp_path / "truth.csv", ground_truth._COLUMNS, ground_truth._REQUIRED
+        ):
             for segment in ground_truth._segments(row):
                 assert 0 <= segment.query[0] <= segment.query[1]
 

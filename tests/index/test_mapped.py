@@ -3,21 +3,27 @@
 import errno
 import mmap
 import os
+import random
 import shutil
 import threading
+import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.processes import wait_for
 from tests.samples import copy_of, jpeg
-from twinprint.index import live, segments
+from twinprint.errors import CatalogueError
+from twinprint.index import checked, live, segments
 from twinprint.index.key_files import KeyFiles
 from twinprint.index.live import LiveIndex
 from twinprint.index.segment_files import SegmentFiles
+from twinprint.index.shards import ShardIndex
 from twinprint.media import open_media
 from twinprint.methods.align.method import Align
 from twinprint.store import Fingerprint, Original, Registration, open_store
+from twinprint.workers.shards import Shard
 
 COUNT = 48
 
@@ -71,9 +77,8 @@ def files(store, pattern="*.segment"):
 
 
 def search(catalogue_index, seed):
-    return Align().search(
-        open_media(copy_of(seed)), catalogue_index.current(), catalogue_index.fetch
-    )
+    query = open_media(copy_of(seed))
+    return catalogue_index.search(lambda keys: Align().search(query, keys, catalogue_index.fetch))
 
 
 def assert_holds(catalogue_index, originals, seeds):
@@ -89,13 +94,17 @@ def assert_holds(catalogue_index, originals, seeds):
         assert (originals[seed][0].id in found) == (seed in seeds)
 
 
-def test_opening_maps_a_segment_and_reads_none_of_it(store, sealed, originals, monkeypatch):
-    monkeypatch.setattr("twinprint.index.segment_files.hashlib", None)
-    method = Watched()
-    assert_holds(LiveIndex(store, method), originals, range(30))
+def test_opening_maps_a_segment_and_reads_none_of_its_keys(store, sealed, originals, monkeypatch):
+    read, checksums, method = set(), checked.checksums, Watched()
+    monkeypatch.setattr(checked, "checksums", lambda a, b: read.add(len(a)) or checksums(a, b))
+    (running := LiveIndex(store, method)).current()
+    keys = sum(len(keys) for _, keys in originals[:30])
+    assert read and keys not in read
+    assert_holds(running, originals, range(30))
+    assert keys in read
     assert (method.derived, files(store, "*.keys")) == (0, {})
     segment = SegmentFiles(store.folder, "align", Align.keys_version, print).open(sealed.name)
-    assert isinstance(segment.columns["signs"].base.base.obj, mmap.mmap)
+    assert isinstance(segment.columns["signs"][:].base.base.obj, mmap.mmap)
 
 
 def test_one_original_more_or_less_rewrites_nothing(store, sealed, add, originals):
@@ -131,11 +140,22 @@ def test_removing_most_originals_frees_their_space(store, sealed, originals):
     assert (LiveIndex(store, Align()).current().counts, files(store)) == ((0, 0), {})
 
 
-def flip_a_bit(path):
+def overwrite(path, start, data):
+    """As decay does, leaving the size and the date."""
+    before = path.stat()
     with path.open("r+b") as file:
-        file.seek(-2000, os.SEEK_END)
-        [byte] = file.peek()[:1]
-        file.write(bytes([byte ^ 1]))
+        file.seek(start)
+        file.write(data[: before.st_size - start])
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def zero(path, spared=0):
+    overwrite(path, spared, bytes(path.stat().st_size))
+
+
+def zero_the_keys(path):
+    """What is read on opening stays whole."""
+    zero(path, path.stat().st_size - 30_000)
 
 
 def cut_keeping_the_date(path):
@@ -149,32 +169,139 @@ HARMS = {
     "folder deleted": lambda path: shutil.rmtree(path.parent.parent),
     "emptied": lambda path: path.write_bytes(b""),
     "cut": cut_keeping_the_date,
-    "one bit": flip_a_bit,
+    "zeroed": zero,
+    "zeroed after its heading": lambda path: zero(path, 1000),
+    "keys zeroed": zero_the_keys,
 }
 
 
+@pytest.mark.parametrize("is_open", [True, False])
 @pytest.mark.parametrize("harm", HARMS)
-def test_a_harmed_segment_is_rebuilt_even_while_it_is_open(store, sealed, originals, harm):
+def test_a_harmed_segment_is_rebuilt(store, sealed, originals, harm, is_open):
     data, running = sealed.read_bytes(), LiveIndex(store, Align())
-    running.current()
+    if is_open:
+        running.current()
     HARMS[harm](sealed)
     assert_holds(running, originals, range(30))
     assert [path.read_bytes() for path in files(store)] == [data]
 
 
-def test_a_check_finds_decay_that_has_left_no_trace(store, sealed):
-    data, date = sealed.read_bytes(), sealed.stat().st_mtime
-    flip_a_bit(sealed)
-    os.utime(sealed, (date, date))
+def test_no_changed_bit_of_a_segment_is_ever_read(store, sealed):
+    segment_files = SegmentFiles(store.folder, "align", Align.keys_version, lambda: None)
+
+    def contents():
+        segment = segment_files.open(sealed.name)
+        if segment is None:
+            return None
+        rows = np.arange(len(segment))
+        columns = segment.owners, segment.places, *segment.columns.values()
+        try:
+            arrays = [segment.starts, segment.ids, segment.sizes, *(c.take(rows) for c in columns)]
+        except checked.DamagedSegment:
+            return None
+        return [array.tobytes() for array in arrays]
+
+    data, whole, chance, noticed = sealed.read_bytes(), contents(), random.Random(1), 0
+    for places in range(400), range(len(data)), range(len(data) - 80_000, len(data)):
+        for at in chance.sample(places, 25):
+            overwrite(sealed, at, bytes([data[at] ^ 1 << chance.randrange(8)]))
+            read = contents()
+            assert read in (None, whole)  # Padding may change.
+            noticed += read is None
+            overwrite(sealed, at, data[at : at + 1])
+    assert noticed > 60
+
+
+def test_decay_is_found_by_a_check_and_in_time_by_a_server(store, sealed, originals, monkeypatch):
+    data = sealed.read_bytes()
+    zero_the_keys(sealed)
     LiveIndex(store, Align()).reconcile(distrust=True)
+    [sealed] = files(store)
     assert sealed.read_bytes() == data
+    monkeypatch.setattr(SegmentFiles, "stamps", lambda *_: [])
+    running = LiveIndex(store, Align())
+    assert_holds(running, originals, range(30))
+    zero_the_keys(sealed)
+    monkeypatch.setattr(live, "_TRUSTED_FOR", -1)
+    assert_holds(running, originals, range(30))
 
 
-def test_a_copied_segment_is_checked_and_kept(store, sealed):
-    date, method = sealed.stat().st_mtime, Watched()
+def test_a_merge_does_not_pass_damage_on(store, sealed, originals):
+    zero_the_keys(sealed)
+    store.remove(map(str, range(20)))
+    assert_holds(LiveIndex(store, Align()), originals, range(20, 30))
+
+
+def test_a_shard_mends_itself(store, add, originals):
+    add(range(30))
+    ShardIndex(store, Align(), Shard(0, 1)).current()
+    zero_the_keys(*files(store))
+    query, shard = open_media(copy_of(1)), ShardIndex(store, Align(), Shard(0, 1))
+    found = shard.search_at(
+        store.revision("align"), lambda k: Align().search(query, k, shard.fetch)
+    )
+    assert originals[1][0].id in found
+
+
+def test_a_disk_that_spoils_every_file_is_an_error(store, add, monkeypatch):
+    def spoil(self, segment, write=SegmentFiles.add):
+        zero_the_keys(store.folder / "index/align" / (name := write(self, segment)))
+        return name
+
+    monkeypatch.setattr(SegmentFiles, "add", spoil)
+    add(range(30))
+    with pytest.raises(CatalogueError, match="may be failing"):
+        search(LiveIndex(store, Align()), 1)
+
+
+def test_a_copied_segment_is_kept(store, sealed, originals):
     sealed.touch()
-    LiveIndex(store, method).current()
-    assert (method.derived, sealed.stat().st_mtime) == (0, date)
+    assert_holds(LiveIndex(store, method := Watched()), originals, range(30))
+    assert (method.derived, list(files(store))) == (0, [sealed])
+
+
+@pytest.fixture
+def as_on_windows(monkeypatch):
+    """A file cannot be deleted while it is mapped. Gives the files that were refused."""
+    mapped, refused, map_file, unlink = weakref.WeakKeyDictionary(), [], mmap.mmap, Path.unlink
+
+    def watched(descriptor, *arguments, **options):
+        mapped[data := map_file(descriptor, *arguments, **options)] = os.fstat(descriptor).st_ino
+        return data
+
+    def refusing(path, **options):
+        if path.exists() and path.stat().st_ino in mapped.values():
+            refused.append(path)
+            raise PermissionError(errno.EACCES, "The file is in use")
+        unlink(path, **options)
+
+    monkeypatch.setattr(mmap, "mmap", watched)
+    monkeypatch.setattr(Path, "unlink", refusing)
+    return refused
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_merged_segments_go_once_nobody_maps_them(store, add, originals, as_on_windows, served):
+    server = LiveIndex(store, Align())
+    for start in range(0, COUNT, 12):
+        if served:
+            server.current()
+        add(range(start, start + 12))
+        LiveIndex(store, Align()).seal()
+    assert as_on_windows
+    assert len(files(store)) == 1 + 3 * served
+    assert_holds(server, originals, range(COUNT))
+    assert (len(files(store)), files(store, "*.discarded")) == (1, {})
+
+
+def test_a_damaged_segment_that_another_has_mapped(store, sealed, originals, as_on_windows):
+    (server := LiveIndex(store, Align())).current()
+    zero_the_keys(sealed)
+    for derived in 30, 0:
+        assert_holds(LiveIndex(store, method := Watched()), originals, range(30))
+        assert (method.derived, sealed.exists()) == (derived, True)
+    assert_holds(server, originals, range(30))
+    assert not sealed.exists()
 
 
 def test_what_a_killed_merge_leaves_counts_once(store, sealed, add, originals, tmp_path):
@@ -191,10 +318,11 @@ def test_a_rebuild_is_sealed_as_it_goes(store, sealed, originals, monkeypatch):
     monkeypatch.setattr(live, "_CHUNK", 4)
     monkeypatch.setattr(segments, "MOST_LOOSE", 4000)
     sealed.unlink()
-    method = Watched()
+    method, written, write = Watched(), [], SegmentFiles.add
+    monkeypatch.setattr(SegmentFiles, "add", lambda *a: written.append(a) or write(*a))
     assert_holds(LiveIndex(store, method), originals, range(30))
     assert method.derived == 30
-    assert sealed not in files(store)
+    assert len(written) > 1
 
 
 def test_keys_are_loaded_where_no_segment_can_be_written(store, add, originals, monkeypatch):

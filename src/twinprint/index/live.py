@@ -3,21 +3,24 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from twinprint.errors import FormatError
 from twinprint.index import segments
+from twinprint.index.checked import DamagedSegment
 from twinprint.index.key_files import KeyFiles, Keys, flatten
 from twinprint.index.postings import Postings
-from twinprint.index.segment_files import SegmentFiles
+from twinprint.index.segment_files import SegmentFiles, Stamp
 from twinprint.index.segments import Segments
 from twinprint.index.source import Keyed, Revision, Source
 from twinprint.workers import alive, report
+
+T = TypeVar("T")
 
 _CHUNK = 128
 """Fingerprints whose keys are derived and saved together."""
@@ -31,6 +34,8 @@ _SAVE_INTERVAL = 5.0
 """Seconds of `add` whose keys a kill can lose, to be derived again by the next search."""
 _MOST_REMOVED = 0.05
 """The share of removed fingerprints that an index in memory may hold; they can crowd out others."""
+_TRUSTED_FOR = 3600
+"""Seconds after which segments are opened anew, since a block that was sound may have decayed."""
 
 
 class LiveIndex:
@@ -43,27 +48,23 @@ class LiveIndex:
         self._cells = method.cells
         self._index: Any = None
         self._segments: dict[str, Postings] = {}
-        self._stamps: list[tuple[float, int]] | None = []
+        self._stamps: list[Stamp] | None = []
         self._listed: set[str] = set()
         self._sealing = False
+        self._opened = 0.0
         self._loaded: set[int] = set()
         self._read: set[str] = set()
         self._seen = Revision(0, 0)
         self.damaged: set[int] = set()
         """The ids of fingerprints that turned out to be unreadable."""
 
+    def search(self, look_up: Callable[[Any], T]) -> T:
+        """`look_up(self.current())`. If it meets damage, that is mended, and it is called again."""
+        return self._mending(lambda: look_up(self.current()))
+
     def current(self) -> Any:
         """The method's index, with every fingerprint that has been committed."""
-        now = self._store.revision(self._method.name)
-        if self._is_outdated(now) or not self._catch_up(now):
-            self._index = None
-            self._loaded.clear()
-            index, loose = self._method.new_index(), self.reconcile()
-            for segment in self._segments.values():
-                index.attach(segment)
-            self._fill(index, loose)
-            self._index, self._seen = index, now
-        return self._index
+        return self._mending(self._current)
 
     def fetch(self, id_: int) -> bytes | None:
         """The bytes of a fingerprint, unless it is removed or damaged."""
@@ -77,11 +78,10 @@ class LiveIndex:
     def reconcile(self, *, distrust: bool = False) -> dict[int, Keys]:
         """The keys that are in no segment. Lost, damaged and mostly stale files are replaced.
 
-        With `distrust`, even segments that nothing has touched are read whole.
+        With `distrust`, segments are read whole, and not as searches come to their parts.
         """
         self.damaged.clear()
         self._files.sweep()
-        self._segment_files.sweep()
         while True:
             with self._segment_files.turn() if self._cells else nullcontext():
                 # In this order, a file that is written meanwhile is never taken for stale.
@@ -96,7 +96,34 @@ class LiveIndex:
     def seal(self) -> None:
         if self._cells:
             with self._segment_files.turn():
-                self._open_segments(self._files.names(), distrust=False)
+                self._mending(lambda: self._open_segments(self._files.names(), distrust=False))
+
+    def _current(self) -> Any:
+        now = self._store.revision(self._method.name)
+        if self._is_outdated(now) or not self._catch_up(now):
+            self._let_go()
+            index, loose = self._method.new_index(), self.reconcile()
+            for segment in self._segments.values():
+                index.attach(segment)
+            self._fill(index, loose)
+            self._index, self._seen, self._opened = index, now, time.monotonic()
+        return self._index
+
+    def _mending(self, work: Callable[[], T]) -> T:
+        suspects: set[str] = set()
+        while True:
+            try:
+                return work()
+            except DamagedSegment as damage:
+                suspects = suspects or {damage.name, *self._segment_files.names()}
+                self._segment_files.delete(damage.name)
+                if damage.name not in suspects:  # It has only just been written.
+                    raise
+            self._let_go()
+
+    def _let_go(self) -> None:
+        self._index, self._segments = None, {}
+        self._loaded.clear()
 
     def _is_outdated(self, now: Revision) -> bool:
         # A mapped index is quick to open, and counts on knowing every key's true rivals.
@@ -107,6 +134,7 @@ class LiveIndex:
             or (now.last_serial < self._seen.last_serial and now.removals == self._seen.removals)
             or not 0 <= now.removals - self._seen.removals <= tolerated
             or self._segment_files.stamps(self._segments) != self._stamps
+            or (bool(self._segments) and time.monotonic() - self._opened > _TRUSTED_FOR)
         )
 
     def _catch_up(self, now: Revision) -> bool:
@@ -146,6 +174,7 @@ class LiveIndex:
         self._sealing &= self._files.size(loose) < segments.MOST_LOOSE
         self._segments, self._listed = sealed.held, set(self._segment_files.names())
         self._stamps = self._segment_files.stamps(sealed.held)
+        self._segment_files.sweep()
         return set(sealed.lacking.tolist())
 
     def _load(self, names: list[str], ids: set[int]) -> dict[int, Keys]:

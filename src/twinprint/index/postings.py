@@ -8,7 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from twinprint.index.checked import Checked, spread
+
 Places = NDArray[np.intp]
+Column = NDArray[Any] | Checked
+"""A row for each key. Read it by `take`, by a slice or through a `Visit`."""
 
 _BATCH = 250_000  # keys that are read at a time
 _LONG = 64  # keys; ranges of more are quicker to join as slices than to take key by key
@@ -22,9 +26,11 @@ class Visit(NamedTuple):
     starts: Places
     lengths: Places
 
-    def read(self, column: NDArray[Any]) -> NDArray[Any]:
+    def read(self, column: Column) -> NDArray[Any]:
+        if isinstance(column, Checked):
+            column = column.over(self.starts, self.lengths)
         if self.lengths.sum() < _LONG * len(self.lengths):
-            return column.take(_spread(self.starts, self.lengths))
+            return column.take(spread(self.starts, self.lengths))
         slices = map(slice, self.starts.tolist(), (self.starts + self.lengths).tolist())
         return np.frombuffer(b"".join(map(column.data.__getitem__, slices)), column.dtype)
 
@@ -46,11 +52,11 @@ class Postings:
     ids: NDArray[np.int64]
     sizes: NDArray[np.uint32]
     """The number of keys that each of `ids` has."""
-    owners: NDArray[Any]
+    owners: Column
     """For each key, the position of its fingerprint in `ids`."""
-    places: NDArray[np.uint32]
+    places: Column
     """Where the keys of the first of `ids` are, then those of the second, and so on."""
-    columns: dict[str, NDArray[Any]]
+    columns: dict[str, Column]
     live: NDArray[np.bool_] | None = None
     """Which of `ids` count, if not all do. The keys of the others are passed over."""
 
@@ -68,7 +74,8 @@ class Postings:
         places = np.empty(len(keys), np.uint32)
         places[order] = np.arange(len(keys), dtype=np.uint32)
         keys = keys.take(order)
-        columns = {name: _narrowed(keys[name]) for name in keys.dtype.names or () if name != "cell"}
+        names = [name for name in keys.dtype.names or () if name != "cell"]
+        columns: dict[str, Column] = {name: _narrowed(keys[name]) for name in names}
         return cls(starts, ids[firsts], sizes.astype(np.uint32), owners[order], places, columns)
 
     @classmethod
@@ -80,27 +87,30 @@ class Postings:
         total = int(sizes.sum())
         owners = np.empty(total, np.min_scalar_type(len(ids)))
         columns = {
-            name: np.empty((total, *c.shape[1:]), np.result_type(*(p.columns[name] for p in parts)))
-            for name, c in parts[0].columns.items()
+            name: np.empty(
+                (total, *first[:0].shape[1:]), np.result_type(*(p.columns[name][:0] for p in parts))
+            )
+            for name, first in parts[0].columns.items()
         }
         bounds = [part._live_starts() for part in parts]
         starts = np.sum(bounds, axis=0)
         free, earlier, by_owner = starts[:-1].copy(), 0, []
         for part, bound in zip(parts, bounds, strict=True):
             live = np.ones(len(part.ids), bool) if part.live is None else part.live
-            wanted = slice(None) if part.live is None else live[part.owners]
-            places = _spread(free, np.diff(bound))
-            owners[places] = (earlier + live.cumsum() - 1)[part.owners[wanted]]
+            wanted = slice(None) if part.live is None else live[part.owners[:]]
+            places = spread(free, np.diff(bound))
+            owners[places] = (earlier + live.cumsum() - 1)[part.owners[:][wanted]]
             for name, column in columns.items():
                 _whole_rows(column)[places] = _whole_rows(
-                    part.columns[name][wanted].astype(column.dtype, copy=False)
+                    part.columns[name][:][wanted].astype(column.dtype, copy=False)
                 )
             moved = np.empty(len(part.owners), np.uint32)
             moved[wanted] = places
-            by_owner.append(moved[part.places[live.repeat(part.sizes)]])
+            by_owner.append(moved[part.places[:][live.repeat(part.sizes)]])
             free += np.diff(bound)
             earlier += int(live.sum())
-        return cls(starts.astype(np.uint32), ids, sizes, owners, np.concatenate(by_owner), columns)
+        joined = np.concatenate(by_owner)
+        return cls(starts.astype(np.uint32), ids, sizes, owners, joined, dict(columns))
 
     def __len__(self) -> int:
         """The number of live keys."""
@@ -108,8 +118,10 @@ class Postings:
 
     def count_from(self, cell: int) -> int:
         """The number of live keys in this cell and all later ones."""
-        owners = self.owners[self.starts[cell] :]
-        return len(owners) if self.live is None else int(self.live[owners].sum())
+        start = int(self.starts[cell])
+        if self.live is None:
+            return len(self.owners) - start
+        return int(self.live[self.owners[start:]].sum())
 
     def places_of(self, id_: int) -> Places:
         """Where the keys of one fingerprint are, if it counts here."""
@@ -136,14 +148,7 @@ class Postings:
     def _live_starts(self) -> Places:
         if self.live is None:
             return self.starts.astype(np.intp)
-        return np.searchsorted(np.flatnonzero(self.live[self.owners]), self.starts)
-
-
-def _spread(starts: Places, lengths: Places) -> Places:
-    """All the numbers in ranges that are given by their starts and lengths."""
-    places = (starts + lengths - lengths.cumsum()).repeat(lengths)
-    places += np.arange(len(places))
-    return places
+        return np.searchsorted(np.flatnonzero(self.live[self.owners[:]]), self.starts)
 
 
 def _narrowed(column: NDArray[Any]) -> NDArray[Any]:

@@ -99,7 +99,7 @@ class Segments:
     def _replace(self, names: list[str]) -> None:
         parts = [self.held[name] for name in names]
         new = dict([self._stored(Postings.merged(parts))] if any(map(len, parts)) else [])
-        for name in set(names) - new.keys():
+        for name in names:
             self._files.delete(name)
             del self.held[name]
         self.held |= new

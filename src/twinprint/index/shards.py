@@ -21,13 +21,18 @@ class ShardIndex(LiveIndex):
         with suppress(OSError):  # Then the keys are kept in memory alone.
             view.folder.mkdir(0o700, exist_ok=True)
         super().__init__(view, method)
-        self._latest: tuple[Revision, Any] | None = None
+        self._asked: Revision | None = None
 
-    def at(self, revision: Revision) -> Any:
-        """The index, no older than `revision`. While that stays, the database is not asked."""
-        if not self._latest or self._latest[0] != revision:
-            self._latest = revision, self.current()
-        return self._latest[1]
+    def search_at(self, revision: Revision, look_up: Callable[[Any], Any]) -> Any:
+        """In an index no older than `revision`. While that stays, the database is not asked."""
+
+        def work() -> Any:
+            if self._asked != revision or self._is_outdated(self._seen):
+                self.current()
+                self._asked = revision
+            return look_up(self._index)
+
+        return self._mending(work)
 
 
 class JoinedIndex(LiveIndex):
@@ -68,4 +73,4 @@ def _answer(
     look_up: Callable[[Any], Any],
 ) -> tuple[Any, set[int]]:
     index = open_shard(shard)
-    return look_up(index.at(revision)), index.damaged
+    return index.search_at(revision, look_up), index.damaged

@@ -133,7 +133,7 @@ def _find(handle: Handle, question: Question, item: Item) -> Result:
 def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
     method, index = method_called(question.method), _index(handle, question)
     refuse_newer(handle.store, method)
-    findings = method.search_fingerprint(fingerprint, index.current(), index.fetch)
+    findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, index.fetch))
     found = [Found(o.name, o.label, each) for o, each in _owners(handle, question, findings)]
     return question.answer(
         Result("<fingerprint>", warnings=(_DAMAGED,) * bool(index.damaged)), found
@@ -147,9 +147,9 @@ def _search(handle: Handle, question: Question, item: Item, media: Media, digest
     known = store.fingerprints_of(digest, method.name)
     try:
         if own := min(filter(None, known), default=None):
-            findings = method.search_registered(own, media, index.current(), fetch)
+            findings = index.search(lambda keys: method.search_registered(own, media, keys, fetch))
         else:
-            findings = method.search(media, index.current(), fetch)
+            findings = index.search(lambda keys: method.search(media, keys, fetch))
         equals = store.blanks(digest, method.name) if None in known else []
     except TooLittleDetail as error:
         findings, equals = {}, store.with_digest(digest)

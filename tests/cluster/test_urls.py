@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from functools import partial
+from hashlib import sha256
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from uuid import uuid4
@@ -132,6 +133,18 @@ def test_an_object_may_be_called_as_a_prefix_is_and_bins_are_skipped(bucket, cat
     url = bucket({"a": jpeg(1), "a/b.jpg": jpeg(2), "#recycle/c.jpg": jpeg(3)})
     expected = {f"{url}/a": "added", f"{url}/a/b.jpg": "added", f"{url}/#recycle": "skipped"}
     assert statuses(catalogue, url) == expected
+
+
+def test_keys_with_empty_parts_are_not_left_out(bucket, catalogue):
+    keys = ["a//b.jpg", "a///c/d.jpg", "a/b.jpg", "/e.jpg", "/f/g.jpg", "f/g.jpg", "h//i//j.jpg"]
+    objects = {key: jpeg(seed) for seed, key in enumerate(keys)}
+    url = bucket(objects | {"a//": b"", "a//#recycle/k.jpg": jpeg(9)})
+    skipped = {f"{url}/a//#recycle/k.jpg": "skipped"}
+    assert statuses(catalogue, url) == {f"{url}/{key}": "added" for key in keys} | skipped
+    for key, content in objects.items():
+        assert catalogue.original(f"{url}/{key}").digest == sha256(content).hexdigest()
+    for prefix, key in ("/f", "/f/g.jpg"), ("h//i/", "h//i//j.jpg"), ("a//b.jpg", "a//b.jpg"):
+        assert statuses(catalogue, f"{url}/{prefix}") == {f"{url}/{key}": "unchanged"}
 
 
 def test_a_download_stops_once_it_is_plainly_no_media(bucket, monkeypatch):

@@ -84,11 +84,11 @@ class Url:
         if isinstance(self._top, MediaError):
             yield Listed(self.name, None, error=self._top)
             return
-        pending = [(self.name, self._top)]
+        pending, top = [(self.name, self._top)], PurePosixPath(self.name)
         while pending:
             name, details = pending.pop()
             named, path = details is self._top, PurePosixPath(name)
-            if not named and is_passed_over(path):
+            if any(map(is_passed_over, (path, *path.parents)[: len(path.parts) - len(top.parts)])):
                 yield Listed(name, None, False, MediaError(PASSED_OVER))
             elif details["type"] != "directory":
                 required, size = named or has_media_name(path), details.get("size") or 0
@@ -132,13 +132,8 @@ class Url:
     def _children(self, name: str, folder: str) -> list[tuple[str, dict[str, Any]]]:
         """Two may have one name: in a bucket, an object can be called as a prefix is."""
         with self.system() as (system, _):
-            listing = system.ls(folder, detail=True)
-        # Some tools put an empty object into a bucket to stand for a folder, under its very name.
-        children = [
-            (f"{name.removesuffix('/')}/{PurePosixPath(each['name']).name}", each)
-            for each in listing
-            if each["name"].rstrip("/") != folder.rstrip("/")
-        ]
+            listing = _listing(system, folder)
+        children = [(f"{name.removesuffix('/')}/{below}", each) for below, each in listing]
         return sorted(children, key=lambda child: child[0])
 
 
@@ -174,6 +169,29 @@ class Download(DistantFile):
                         _refuse_other_content(copy)
             copy.seek(0)
             yield copy
+
+
+def _listing(system: Any, folder: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each entry with its name in the folder. A key may have an empty part, as a//b has. No folder
+    can be listed under such a name, so everything below it comes at once."""
+    folder = folder.rstrip("/")
+    bucket, _, key = folder.partition("/")
+    listing = []
+    if "s3" in system.protocol and key.startswith("/"):
+        top, prefix = bucket, f"{key}/"
+    else:
+        top, prefix = folder, ""
+        for each in system.ls(folder, detail=True):
+            if each["name"].rstrip("/") != folder:
+                listing.append((each["name"].rstrip("/").rpartition("/")[2], each))
+            elif each["name"] != folder and each["type"] == "directory":
+                prefix = "/"
+    found = system.find(top, prefix=prefix, detail=True) if prefix else {}
+    for path, each in found.items():
+        # Some tools put an empty object into a bucket to stand for a folder.
+        if path.startswith(f"{top}/{prefix}") and not path.endswith("/"):
+            listing.append((path.removeprefix(f"{folder}/"), each))
+    return listing
 
 
 def _options(url: str) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import json
 import os
 import random
 import stat
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +15,7 @@ from tests.samples import clip, copy_of, jpeg
 from twinprint import Catalogue, FormatError, UsageError
 from twinprint.cli import main
 from twinprint.exchange.archive import read_archive
+from twinprint.files import temporary_path
 
 METHODS = ["align", "keyframe-lcs"]
 
@@ -60,6 +63,28 @@ def test_an_export_is_private_and_overwrites_nothing(catalogue, export):
         catalogue.export_to(export)
     with pytest.raises(UsageError, match="outside"):
         catalogue.export_to(catalogue.store.folder / "catalogue.sqlite", overwrite=True)
+
+
+_KILLED_EXPORT = """
+import os, signal, sys, twinprint
+kill = lambda: os.kill(os.getpid(), signal.SIGKILL)
+twinprint.Catalogue(sys.argv[1]).export_to(sys.argv[2], overwrite=True, advance=kill)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has nameless files")
+def test_a_killed_export_leaves_nothing_and_spares_the_last(catalogue, export):
+    before = sorted(export.parent.iterdir()), export.read_bytes()
+    command = [sys.executable, "-c", _KILLED_EXPORT, catalogue.store.location, export]
+    assert subprocess.run(command, check=False).returncode == -9
+    assert (sorted(export.parent.iterdir()), export.read_bytes()) == before
+
+
+def test_an_export_clears_away_what_a_killed_one_left(catalogue, export):
+    (left := temporary_path(export.parent, "0" * 16)).write_bytes(b"thumbnails")
+    os.utime(left, (0, 0))
+    catalogue.export_to(export, overwrite=True)
+    assert not left.exists()
 
 
 def test_a_clash_of_names_imports_nothing(export, other):

@@ -14,7 +14,7 @@ from twinprint.catalogue.handle import method_called
 from twinprint.catalogue.results import about
 from twinprint.errors import FormatError, MediaError, UsageError
 from twinprint.exchange.archive import is_archive, read_archive, write_archive
-from twinprint.files import write_privately
+from twinprint.files import remove_stale_temporaries, write_privately
 from twinprint.media.files import open_path
 from twinprint.methods import METHOD_NAMES
 from twinprint.store import Fingerprint, Original, Registration, Store
@@ -50,6 +50,7 @@ def export(store: Store, path: Path, *, overwrite: bool, advance: Advance | None
     try:
         if not overwrite and os.path.lexists(path):
             raise FileExistsError
+        remove_stale_temporaries(path.parent)
         with closing(store.dump()) as entries, write_privately(path, overwrite=overwrite) as file:
             return write_archive(_counted(entries, advance), file)
     except FileExistsError:

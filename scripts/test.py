@@ -15,8 +15,10 @@ import environment
 # PATH or an absolute path, which may hold a *.
 SYSTEM_PACKAGES = {
     "chromium": "chromium",
+    "exiftool": "libimage-exiftool-perl",
     "ffmpeg": "ffmpeg",
     "git": "git",
+    "mogrify": "imagemagick",
     "/usr/lib/postgresql/*/bin/initdb": "postgresql",
 }
 

@@ -36,6 +36,16 @@ def taken(when, fraction=None):
     return exif
 
 
+def xmp_packet(properties="", attributes=""):
+    """XMP."""
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/" {attributes}>{properties}'
+        "</rdf:Description></rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
 def names(duplicates):
     return [
         [Path(member.file.name).name for member in group.members] for group in duplicates.groups

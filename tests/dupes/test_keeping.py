@@ -11,7 +11,18 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 from tests import samples
-from tests.dupes.library import RATE, contents, kept, names, pan, photo, put, tune, video
+from tests.dupes.library import (
+    RATE,
+    contents,
+    kept,
+    names,
+    pan,
+    photo,
+    put,
+    tune,
+    video,
+    xmp_packet,
+)
 from tests.media.examples import saved
 from twinprint.dupes import find_duplicates, move_copies
 
@@ -75,7 +86,7 @@ def exif(tag, value, block=None):
 
 
 def xmp(keyword):
-    return f'<x xmlns:dc="dc"><dc:subject><li>{keyword}</li></dc:subject></x>'.encode()
+    return xmp_packet(f"<dc:subject><rdf:Bag><rdf:li>{keyword}</rdf:li></rdf:Bag></dc:subject>")
 
 
 def png_text(key, value):
@@ -105,7 +116,7 @@ PLACE = exif(ExifTags.GPS.GPSLatitude, (51.0, 30.0, 0.0), ExifTags.IFD.GPSInfo)
         ("a second picture", saved(SMALL, "MPO", save_all=True, append_images=[SMALL])),
         ("a motion photo's video", saved(SMALL, "JPEG") + b"\0\0\0\x18ftypmp42"),
         (None, saved(SMALL, "JPEG", xmp=xmp("holiday"))),
-        (None, saved(SMALL, "JPEG", xmp=b"<broken")),
+        ("metadata that cannot be read", saved(SMALL, "JPEG", xmp=b"<broken")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

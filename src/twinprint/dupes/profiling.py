@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from math import prod
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from twinprint.catalogue.sources import digest_of, warnings_of
-from twinprint.dupes import extras
+from twinprint.dupes import metadata
 from twinprint.dupes.records import SKETCH_SIDE, Profile
 from twinprint.errors import MediaError
 from twinprint.features.blankness import is_blank
@@ -43,11 +43,12 @@ def read_profile(
         if form is None:
             facts |= _video_facts(source)
         elif facts["format"] != "RAW":
+            facts["extras"] = metadata.of_picture(file, form)
             with suppress(MediaError), decoding():
                 image = read_header(file, form)
                 if facts.get("duration"):
                     facts["rate"] = getattr(image, "n_frames", 1) / facts["duration"]
-                facts |= _picture_facts(image, file)
+                facts |= _picture_facts(image)
     profile = Profile(
         kind=media.kind,
         size=media.size,
@@ -97,7 +98,7 @@ def _is_empty(grey: Pixels) -> bool:
     return int(max(steps)) < 16 and is_blank(np.dstack([grey] * 3))
 
 
-def _picture_facts(image: Any, file: IO[bytes]) -> dict[str, Any]:
+def _picture_facts(image: Any) -> dict[str, Any]:
     layout = f"{image.mode} {image.tile[0].args if image.tile else ''}"
     deep = ";16" in layout or image.mode in ("I", "F") or image.info.get("bit_depth", 8) > 8
     exif = Image.Exif()
@@ -116,7 +117,6 @@ def _picture_facts(image: Any, file: IO[bytes]) -> dict[str, Any]:
     return {
         "deep": deep,
         "taken": f"{taken}.{fraction}".rstrip(".") if known else None,
-        "extras": (*["date"] * known, *sorted(extras.of_picture(image, exif, file))),
     }
 
 
@@ -131,5 +131,5 @@ def _video_facts(source: files.AtHand) -> dict[str, Any]:
             "rate": float(container.stream.average_rate or 1 / container.frame_length),
             "sounds": len(audible_tracks(source)),
             "deep": decoder.format is not None and decoder.format.components[0].bits > 8,
-            "extras": tuple(sorted(extras.of_video(container.input))),
+            "extras": metadata.of_video(file, container),
         }

@@ -40,7 +40,7 @@ class Profile:
     taken: str | None = None
     """When the camera says that it was taken."""
     extras: tuple[str, ...] = ()
-    """Metadata, tracks and further pictures, as the module `extras` names them."""
+    """Metadata, tracks and further pictures, as the package `metadata` names them."""
     blank: bool = False
     partial: bool = False
     warnings: tuple[str, ...] = ()

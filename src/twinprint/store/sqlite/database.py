@@ -119,27 +119,16 @@ class SqliteDatabase(Database[sqlite3.Connection]):
 
     def _open(self, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
         """A connection, and whether it is frozen: blind to later writes, so for one use only."""
-        machine.claim(self._folder, partial(self._attach, "mode=rw", 0))
+        machine.claim(self._folder, partial(attach, self._path, "mode=rw", 0))
         try:
             return self._connect("mode=rw", may_freeze)
         except sqlite3.Error as error:
-            # Even a reader makes the log's files, which a read-only or full disk does not allow.
-            # With nothing in the log, the database file alone is the whole truth.
-            if may_freeze and _code(error) in _CANNOT_WRITE and not self._has_log():
-                return self._connect("mode=ro&immutable=1", may_freeze)[0], True
+            if may_freeze and cannot_write(error):
+                return self._connect(frozen_mode(self._path), may_freeze)[0], True
             raise
 
-    def _attach(self, mode: str, patience: float) -> sqlite3.Connection:
-        return sqlite3.connect(
-            f"file:{quote(os.fsencode(self._path), safe='')}?{mode}",
-            uri=True,
-            timeout=patience,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-
     def _connect(self, mode: str, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
-        connection = self._attach(mode, _PATIENCE)
+        connection = attach(self._path, mode, _PATIENCE)
         try:
             outdated = self._format(connection) < FORMAT
             connection.executescript(
@@ -167,7 +156,7 @@ class SqliteDatabase(Database[sqlite3.Connection]):
                     for statement in *PLACES.split(";"), f"PRAGMA user_version = {FORMAT}":
                         connection.execute(statement)
         except sqlite3.Error as error:
-            if not (may_freeze and _code(error) in _CANNOT_WRITE):
+            if not (may_freeze and cannot_write(error)):
                 raise
             stand_in = PLACES.replace("CREATE TABLE", "CREATE TEMP TABLE")
             connection.executescript(f"PRAGMA temp_store = MEMORY; {stand_in}")
@@ -202,12 +191,6 @@ class SqliteDatabase(Database[sqlite3.Connection]):
         if self._inode not in (None, inode):
             raise CatalogueError(f"The catalogue {self._folder} has been replaced; open it again.")
         self._inode = inode
-
-    def _has_log(self) -> bool:
-        try:
-            return Path(f"{self._path}-wal").stat().st_size > 0
-        except FileNotFoundError:
-            return False
 
     def _refuse_a_file(self) -> None:
         if self._folder.is_file():
@@ -247,6 +230,28 @@ class SqliteDatabase(Database[sqlite3.Connection]):
         if reason is None:
             return self._damaged(error)
         return CatalogueError(f"The catalogue {self._folder} {reason}.")
+
+
+def attach(path: Path, mode: str, patience: float) -> sqlite3.Connection:
+    return sqlite3.connect(
+        f"file:{quote(os.fsencode(path), safe='')}?{mode}",
+        uri=True,
+        timeout=patience,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+
+
+def cannot_write(error: Exception) -> bool:
+    return _code(error) in _CANNOT_WRITE
+
+
+def frozen_mode(path: Path) -> str:
+    """For one reading on a read-only or full disk, where not even the log's index can be made."""
+    with suppress(FileNotFoundError):
+        if Path(f"{path}-wal").stat().st_size:
+            return "mode=ro&readonly_shm=1"  # The log is indexed in memory.
+    return "mode=ro&immutable=1"  # With no log, the database file is the whole truth.
 
 
 def _layout(connection: Connection) -> set[tuple[str, str]]:

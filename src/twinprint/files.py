@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 _PREFIX, _SUFFIX = ".twinprint-", ".tmp"
-_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _DESCRIPTORS = Path("/proc/self/fd")
 _STALE_AFTER = 600
 """Seconds without a write after which a temporary file's writer is taken for dead."""
@@ -40,7 +40,7 @@ def write_privately(path: Path, *, overwrite: bool, tag: str = "") -> Iterator[I
             _link(temporary, path)
     except OSError as error:
         # A full disk names no file, and the temporary name means nothing to the user.
-        if error.filename == os.fspath(temporary) or error.errno in _NO_ROOM:
+        if error.filename == os.fspath(temporary) or error.errno in NO_ROOM:
             error.filename = os.fspath(path)
         raise
     finally:

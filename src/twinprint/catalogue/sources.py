@@ -15,6 +15,7 @@ from twinprint.catalogue.distant import SharedFile, stamp
 from twinprint.catalogue.results import PARTIAL, FileProgress
 from twinprint.catalogue.urls import Download, Url
 from twinprint.errors import CatalogueError, MediaError, TwinprintError, UsageError
+from twinprint.files import NO_ROOM
 from twinprint.media import Media, Progress, Source, files
 from twinprint.media.walk import MEDIA_EXTENSIONS, walk
 from twinprint.workers import alive
@@ -209,8 +210,22 @@ def _take_file(stream: IO[bytes], item: Item) -> None:
         if length <= _LARGEST_MESSAGE:
             item.source = file.read()
             return
-        descriptor, item.source = tempfile.mkstemp(prefix="twinprint-")
+        try:
+            descriptor, item.source = tempfile.mkstemp(prefix="twinprint-")
+        except OSError as error:
+            raise no_temporary_room(error) from error
         weakref.finalize(item, Path(item.source).unlink, missing_ok=True)
-        with os.fdopen(descriptor, "wb") as copy:
-            while chunk := file.read(_CHUNK):
-                copy.write(chunk)
+        try:
+            with os.fdopen(descriptor, "wb") as copy:
+                while chunk := file.read(_CHUNK):
+                    copy.write(chunk)
+        except OSError as error:
+            if error.errno in NO_ROOM:
+                raise no_temporary_room(error) from error
+            raise
+
+
+def no_temporary_room(error: OSError) -> CatalogueError:
+    """The machine's fault, which must not be put down to the file."""
+    cause = "is full" if error.errno in NO_ROOM else "is full or cannot be written"
+    return CatalogueError(f"The temporary folder {cause}; make room, or set TMPDIR to another.")

@@ -34,10 +34,21 @@ def test_a_name_is_overwritten_only_on_request(site):
     assert "different original" in refused(site.upload("/v1/originals", jpeg(2), name="one"), 409)
     assert refused(site.upload("/v1/originals", b"junk", name="one", replace=True), 422)
     assert site.get(f"{at('one')}/file").content == jpeg(1)
-    ok(site.upload("/v1/originals", jpeg(2), name="one", replace=True), 201)
-    assert len(site.found(copy_of(1))) == 1
+    earlier = schemas.Registered(**site.register("one", jpeg(2), replace=True)).earlier
+    site.services.sweep()
+    assert site.found(copy_of(1)) == [earlier]
     assert site.found(copy_of(2)) == ["one"]
-    assert site.kept_files() == ["original"]
+    assert site.kept_files() == ["original", "original"]
+    assert site.get(f"{at(earlier)}/file").content == jpeg(1)
+
+
+def test_uploads_of_equal_bytes_share_a_file_until_the_last_is_removed(site):
+    for name in ("one", "two"):
+        site.register(name, jpeg(1))
+    ok(site.delete(at("one")), 204)
+    assert site.get(f"{at('two')}/file").content == jpeg(1)
+    ok(site.delete(at("two")), 204)
+    assert site.kept_files() == []
 
 
 def test_of_racing_uploads_to_two_servers_one_gets_the_name(serve):

@@ -75,3 +75,41 @@ def test_the_queue_is_paged_oldest_first(site, flag):
         later["review"],
     ]
     assert (second["total"], second["next"]) == (2, None)
+
+
+def test_a_verdict_follows_its_content_and_not_its_name(site, flag):
+    ok(judge(site, flag, "copy"))
+    earlier = site.register("one", jpeg(1, 80), replace=True)["earlier"]
+    site.find(copy_of(1), review=True)
+    [upload] = waiting(site)
+    assert {m.original: m.verdict for m in upload.matches} == {earlier: "copy", "one": None}
+    ok(judge(site, flag, "not-copy"))
+    assert site.found(copy_of(1)) == [earlier]
+
+
+def test_a_confirmation_outlasts_its_upload_and_its_original(site, flag):
+    ok(judge(site, flag, "copy"))
+    ok(site.delete(f"/v1/review/{flag['review']}"), 204)
+    site.catalogue.remove("one")
+    site.register("renamed", jpeg(1))
+    site.find(copy_of(1), review=True)
+    assert waiting(site) == []
+
+
+def test_a_mark_from_the_command_line_shows_in_the_queue(site, flag):
+    site.catalogue.mark_not_copy(copy_of(1), jpeg(1))
+    assert waiting(site) == []
+    [decided] = ok(site.get("/v1/review?status=decided"))["uploads"]
+    assert decided["matches"][0]["verdict"] == "not-copy"
+
+
+def test_a_match_with_a_hash_list_can_be_confirmed(site, tmp_path):
+    (path := tmp_path / "one.jpg").write_bytes(jpeg(1))
+    (listed := tmp_path / "list.txt").write_text(run("hash", path, "--jobs", 1).stdout)
+    site.catalogue.import_from(listed)
+    flag = site.find(copy_of(1), review=True)
+    assert "hash list" in refused(judge(site, flag, "not-copy"), 422)
+    ok(judge(site, flag, "copy"))
+    site.find(copy_of(1), review=True)
+    assert waiting(site) == []
+    assert ok(judge(site, flag, None))["status"] == "waiting"

@@ -1,67 +1,80 @@
 """Groups of duplicates among the originals, and the verdicts on them. No file is ever moved."""
 
-import hashlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twinprint.catalogue import Catalogue, compare_result
 from twinprint.media import Progress
-from twinprint.server.marks import Status, Verdict, apply_verdict, status_of
 from twinprint.server.originals import Originals, describe
+from twinprint.server.queues import Queue
 from twinprint.server.refusals import NotFound
 from twinprint.server.state import Leases, Record, State
+from twinprint.server.verdicts import Verdict, Verdicts
 from twinprint.store import Original
 
 if TYPE_CHECKING:
-    from twinprint.dupes import Group
+    from twinprint.dupes import Duplicates, File
 
 
-class Groups:
+class Groups(Queue):
+    COLLECTION, PAIRS = "groups", "copies"
+
     def __init__(
-        self, catalogue: Catalogue, originals: Originals, state: State, leases: Leases
+        self,
+        catalogue: Catalogue,
+        originals: Originals,
+        verdicts: Verdicts,
+        state: State,
+        leases: Leases,
     ) -> None:
-        self._catalogue, self._originals = catalogue, originals
-        self._state, self._leases = state, leases
+        super().__init__(originals, verdicts, state, leases)
+        self._catalogue = catalogue
 
     def scan(self, progress: Progress) -> Record:
         """Group the originals that have a file, as `dupes` does. Earlier verdicts are kept."""
         from twinprint.dupes import find_duplicates
 
-        files = [(self._originals.file(each), each) for each in self._catalogue.originals()]
-        owners = {str(path): original for path, original in files if path}
+        # Uploads of equal bytes share one file, which is read once.
+        owners: dict[str, list[Original]] = {}
+        total = 0
+        for original in self._catalogue.originals():
+            files = list(self._originals.files(original))
+            total += max(1, len(files))
+            for name, path in files:
+                owners.setdefault(str(path), []).append(replace(original, name=name))
         found = find_duplicates(
             list(owners),
             catalogue=self._catalogue,
-            progress=lambda _, done, total: progress(done, total),
+            progress=lambda _, *figures: progress(*figures),
         )
-        fresh = {group["id"]: group for group in (_describe(g, owners) for g in found.groups)}
-        stale = [group["id"] for group in self._state.each("groups") if group["id"] not in fresh]
-        for id_ in (*fresh, *stale):
+        fresh = {group["id"]: group for group in _describe(found, owners)}
+        groups = len(fresh)
+        self._keep_judged(fresh)
+        for id_, group in fresh.items():
             with self._alone(id_):
-                self._save(id_, _merged(fresh.get(id_), self._state.get("groups", id_)))
-        read = len(found.files)
-        return {"groups": len(fresh), "files": read, "unread": len(files) - read}
-
-    def page(self, status: Status, after: int, limit: int) -> list[tuple[int, Record]]:
-        return self._state.page("groups", status=status, after=after, limit=limit)
-
-    def count(self, status: Status) -> int:
-        return self._state.count("groups", status)
+                self._save(group)
+        for old in list(self._state.each("groups")):
+            if old["id"] not in fresh:
+                with self._alone(old["id"]):
+                    self._state.delete("groups", old["id"])
+        read = sum(len(owners[file.name]) for file in found.files)
+        return {"groups": groups, "files": read, "unread": total - read}
 
     def judge(self, id_: str, copy_id: str, verdict: Verdict | None) -> Record:
         with self._alone(id_):
-            group, copy = self._require(id_, copy_id)
-            digests = group["best"]["digest"], copy["digest"]
-            apply_verdict(self._catalogue.store, copy, digests, verdict)
-            self._save(id_, group)
-        return group
+            return self._give(*self._require(id_, copy_id), verdict)
+
+    def sweep(self) -> None:
+        self.bring_up_to_date()
 
     def evidence(self, id_: str, copy_id: str, progress: Progress) -> Record:
         """How a copy lies on the best one, as a match of `compare`."""
-        group, copy = self._require(id_, copy_id)
-        best, other = map(self._file, (group["best"], copy))
+        group, place = self._require(id_, copy_id)
+        group = self._renamed(group)
+        best, other = map(self._file, (group["best"], group["copies"][place]))
         result = compare_result(
             best, other, threshold=0, pool=self._catalogue.pool,
             progress=lambda _, *figures: progress(*figures),
@@ -73,56 +86,64 @@ class Groups:
         return result.to_json()["matches"][0] | {"original": group["best"]["name"]}
 
     def _file(self, member: Record) -> Path:
-        original = self._originals.require(member["id"])
-        if original.digest != member["digest"] or not (path := self._originals.file(original)):
-            raise NotFound(f"{original.name} has changed or gone since the scan.")
+        original = self._originals.now(member["id"], member["digest"])
+        if not (original and (path := self._originals.file(original))):
+            raise NotFound(f"{member['name']} has changed or gone since the scan.")
         return path
 
-    def _require(self, id_: str, copy_id: str) -> tuple[Record, Record]:
-        group = self._state.get("groups", id_)
-        copies = [copy for copy in group["copies"] if copy["id"] == copy_id] if group else []
-        if not group or not copies:
-            raise NotFound("There is no such group or copy; a later scan may have replaced it.")
-        return group, copies[0]
+    def _require(self, id_: str, copy_id: str) -> tuple[Record, int]:
+        """The stored group, and the copy's place in it. It may go by its name at the scan."""
+        if group := self._state.get("groups", id_):
+            for copies in (map(self._named, group["copies"]), group["copies"]):
+                if copy_id in (ids := [copy["id"] for copy in copies]):
+                    return group, ids.index(copy_id)
+        raise NotFound("There is no such group or copy; a later scan may have replaced it.")
 
-    def _alone(self, id_: str) -> AbstractContextManager[None]:
-        return self._leases.holding(f"group-{id_}")
+    def _keep_judged(self, fresh: dict[str, Record]) -> None:
+        """Add the judged pairs that a scan no longer finds, so that they can be seen and undone."""
+        found = {frozenset(self._digests(g, c)) for g in fresh.values() for c in g["copies"]}
+        for old in list(self._state.each("groups")):
+            id_ = _id_of(old["best"])
+            for copy in self._judged(self._adopt(old))["copies"]:
+                if not copy["verdict"] or frozenset(self._digests(old, copy)) in found:
+                    continue
+                now = (self._originals.now(m["id"], m["digest"]) for m in (old["best"], copy))
+                if copy["verdict"] == "not-copy" or all(now):
+                    group = fresh.setdefault(id_, old | {"id": id_, "copies": [], "saving": 0})
+                    group["copies"].append(copy | {"verdict": None})
 
-    def _save(self, id_: str, group: Record | None) -> None:
-        if group and group["copies"]:
-            group["status"] = status_of(group["copies"])
-            self._state.put("groups", id_, group)
-        else:
-            self._state.delete("groups", id_)
+    def _digests(self, record: Record, pair: Record) -> tuple[str, str | None]:
+        return record["best"]["digest"], pair["digest"]
+
+    def _renamed(self, record: Record) -> Record:
+        copies = [*map(self._named, record["copies"])]
+        return record | {"best": self._named(record["best"]), "copies": copies}
+
+    def _named(self, member: Record) -> Record:
+        original = self._originals.now(member["id"], member["digest"])
+        return member | describe(original) if original else member
 
 
-def _describe(group: "Group", owners: dict[str, Original]) -> Record:
-    best, *copies = (
-        describe(owners[member.file.name])
-        | {"bytes": member.file.bytes, "reason": member.reason, "keep": member.keep}
-        for member in group.members
-    )
-    return {
-        "id": hashlib.sha256(f"{best['id']} {best['digest']}".encode()).hexdigest()[:32],
-        "best": best,
-        "copies": [copy | {"verdict": None} for copy in copies],
-        "saving": group.saving,
-    }
+def _describe(found: "Duplicates", owners: dict[str, list[Original]]) -> Iterator[Record]:
+    def members(file: "File", reason: str, keep: str | None) -> list[Record]:
+        facts = {"bytes": file.bytes, "keep": keep}
+        return [
+            describe(original) | facts | {"reason": "identical bytes" if number else reason}
+            for number, original in enumerate(owners[file.name])
+        ]
+
+    def group(best: Record, *copies: Record, saving: int) -> Record:
+        judged = [copy | {"verdict": None} for copy in copies]
+        return {"id": _id_of(best), "best": best, "copies": judged, "saving": saving}
+
+    for each in found.groups:
+        every = (members(member.file, member.reason, member.keep) for member in each.members)
+        yield group(*chain(*every), saving=each.saving)
+    grouped = {member.file.name for each in found.groups for member in each.members}
+    for file in found.files:
+        if file.name not in grouped and len(owners[file.name]) > 1:
+            yield group(*members(file, "first by name", None), saving=0)
 
 
-def _merged(new: Record | None, old: Record | None) -> Record | None:
-    """A copy that was ruled out is no longer found, and stays listed so that it can be restored."""
-    if not old:
-        return new
-
-    def copies() -> Iterator[Record]:
-        judged = {(copy["id"], copy["digest"]): copy for copy in old["copies"] if copy["verdict"]}
-        found = {copy["id"]: copy for copy in new["copies"]} if new else {}
-        for copy in found.values():
-            earlier = judged.get((copy["id"], copy["digest"]), copy)
-            yield copy | {"verdict": "copy"} if earlier["verdict"] == "copy" else copy
-        yield from (
-            c for c in judged.values() if c["verdict"] == "not-copy" and c["id"] not in found
-        )
-
-    return (new or old | {"saving": 0}) | {"copies": list(copies())}
+def _id_of(best: Record) -> str:
+    return best["digest"][:32]

@@ -5,16 +5,18 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import IO
 
 from twinprint.errors import TwinprintError
 from twinprint.media import Progress
 from twinprint.server.access import Caller
 from twinprint.server.deadline import Deadline
-from twinprint.server.refusals import Busy, NotFound
+from twinprint.server.refusals import Busy, Conflict, NotFound
 from twinprint.server.settings import Limits
-from twinprint.server.state import Leases, Record, State
+from twinprint.server.state import DamagedRecord, Leases, Record, State
+from twinprint.server.state.layout import JOB
+from twinprint.server.tidying import surviving, tidying
 
 Perform = Callable[[Record, IO[bytes] | None, Progress], Record]
 """Carries out an order on its file."""
@@ -41,10 +43,8 @@ class Jobs:
         id_ = secrets.token_hex(16)
         job = dict.fromkeys(_SHOWN) | {"id": id_, "status": "queued", "created": time.time()}
         job |= {"order": order, "caller": caller.id, "has_file": bool(file), "starts": 0}
-        with self._leases.holding(_key(id_)):
+        with self._leases.holding(_key(id_)), self._state.keeping(_key(id_), file):
             self._state.put("jobs", id_, job)
-            if file:
-                self._state.keep_file(_key(id_), file)
         self._news.set()
         return _shown(job)
 
@@ -57,8 +57,9 @@ class Jobs:
     def cancel(self, id_: str, caller: Caller) -> None:
         """Forget a job. If it is running, it stops at its next report."""
         self.get(id_, caller)
-        self._state.drop_file(_key(id_))
         self._state.delete("jobs", id_)
+        with tidying():
+            self._state.drop_file(_key(id_))
 
     def unfinished(self) -> int:
         return sum(self._state.count("jobs", status) for status in _UNFINISHED)
@@ -67,11 +68,9 @@ class Jobs:
         """Run one job after another until `stop`. Several threads may do so."""
         while not self._stopping:
             self._news.clear()
-            try:
+            found = False
+            with surviving("Jobs cannot run"):
                 found = self._run_next()
-            except TwinprintError as error:
-                _log.error("Jobs cannot run: %s", error)
-                found = False
             if not found and not self._stopping:
                 self._news.wait(_POLL)
 
@@ -81,11 +80,20 @@ class Jobs:
         self._news.set()
 
     def sweep(self) -> None:
+        for key in self._state.file_keys(JOB):
+            if not self._is_needed(key):
+                with suppress(Conflict), self._leases.erasing(key):
+                    if not self._is_needed(key):
+                        self._state.drop_file(key)
         for job in self._state.each("jobs"):
-            if job["finished"]:
-                self._state.drop_file(_key(job["id"]))
-                if time.time() - job["finished"] > _KEPT_SECONDS:
-                    self._state.delete("jobs", job["id"])
+            if job["finished"] and time.time() - job["finished"] > _KEPT_SECONDS:
+                self._state.delete("jobs", job["id"])
+
+    def _is_needed(self, file_key: str) -> bool:
+        with suppress(DamagedRecord):
+            job = self._state.get("jobs", file_key.removeprefix(JOB))
+            return job is not None and not job["finished"]
+        return False
 
     def _run_next(self) -> bool:
         # A running job whose lease can be taken has lost its server.
@@ -147,4 +155,4 @@ def _shown(job: Record) -> Record:
 
 
 def _key(id_: str) -> str:
-    return f"job-{id_}"
+    return JOB + id_

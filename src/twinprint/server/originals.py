@@ -1,22 +1,27 @@
 """The catalogue's originals as clients know them, and the files of those that were uploaded."""
 
 import base64
+import dataclasses
 import hashlib
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
 from twinprint.catalogue import Catalogue
-from twinprint.catalogue.additions import Addition
 from twinprint.catalogue.distant import stamp
 from twinprint.catalogue.results import FileProgress
 from twinprint.catalogue.sources import digest_of
 from twinprint.errors import MediaError
 from twinprint.server.refusals import Conflict, NotFound
 from twinprint.server.state import Leases, Record, State
-from twinprint.store import Original
+from twinprint.server.state.layout import NAMED_ORIGINAL, ORIGINAL
+from twinprint.server.tidying import tidying
+from twinprint.store import Original, Place
+
+_KEY = re.compile(f"{ORIGINAL}[0-9a-f]{{64}}")
 
 
 def id_of(name: str) -> str:
@@ -39,14 +44,27 @@ def describe(original: Original) -> Record:
 
 
 class Originals:
+    """An upload's file is kept by its content, so it follows its original through any name."""
+
     def __init__(self, catalogue: Catalogue, state: State, leases: Leases) -> None:
         self._catalogue, self._store = catalogue, catalogue.store
         self._state, self._leases = state, leases
+        for key in state.file_keys(ORIGINAL):
+            if named := NAMED_ORIGINAL.fullmatch(key):
+                with tidying():
+                    state.rename_file(key, ORIGINAL + named[1])
 
     def require(self, id_: str) -> Original:
         if original := self._store.original(name_of(id_)):
             return original
         raise NotFound("The catalogue has no such original.")
+
+    def now(self, id_: str, digest: str | None) -> Original | None:
+        """The original that had this id and content, whatever it is called by now."""
+        original = self._store.original(name := name_of(id_))
+        if original and digest in (None, original.digest):
+            return dataclasses.replace(original, name=name)  # It may be any of its paths.
+        return next(iter(self._store.with_digest(digest, limit=1)), None) if digest else None
 
     def register(
         self,
@@ -59,72 +77,100 @@ class Originals:
         replace: bool,
         keep: bool,
     ) -> Record:
+        digest = digest_of(file)
         with self._alone(name):
             old = self._store.original(name)
-            if old and not replace and old.digest != digest_of(file):
+            if old and not replace and old.digest != digest:
                 raise Conflict(
                     "The catalogue has a different original of this name; "
-                    "give another name, or ask to replace it."
+                    "give another name, or ask to replace it, which keeps both."
                 )
             # An upload of the file that it was added from must not cut the tie to that file.
-            source = old.path if old and not replace and self._is_intact(old) else None
-            additions: list[Addition] = list(
-                self._catalogue.add_each(
+            same = old and (old.name, old.digest) == (name, digest) and _holds(old, digest)
+            source = old.path if old and same else None
+            with self._keeping(digest, file if keep and not source else None):
+                additions = self._catalogue.add_each(
                     source or file, methods=methods, name=name, label=label, progress=progress
                 )
-            )
-            if error := additions[0].error:
-                raise error
-            new = self.require(id_of(name))
-            if keep and not source:
-                # The record first, so that no file is ever stored that `sweep` cannot find.
-                self._state.put("uploads", _key(new), {"id": _key(new), "name": name})
-                self._state.keep_file(_key(new), file)
-            if old:
-                self._drop_if_stale(name, _key(old))
-        return describe(new) | {"status": additions[0].status}
+                with closing(additions):
+                    if (addition := next(additions)).error:
+                        raise addition.error
+                    with tidying():
+                        next(additions, None)  # The index's upkeep.
+            new = self.require(id_of(addition.original or name))
+        return describe(new) | {"status": addition.status, "earlier": addition.earlier}
 
     def remove(self, original: Original) -> None:
-        with self._alone(original.name):
+        with self._leases.erasing(_name_key(original.name)):
             self._store.remove([original.name])
-            self._drop_if_stale(original.name, _key(original))
+        if original.digest:
+            with tidying():
+                self._drop_if_unused(original.digest)
 
     def file(self, original: Original) -> Path | None:
         """A file with the very content that was registered, if there still is one."""
-        if original.path and self._is_intact(original):
-            return Path(original.path)
-        return self._state.file(_key(original))
+        return next((path for _, path in self.files(original)), None)
+
+    def files(self, original: Original) -> Iterator[tuple[str, Path]]:
+        """Each such file on disk with its name in the catalogue; or else the upload."""
+        on_disk = False
+        for place in self._catalogue.places(original):
+            if place.path and original.digest and _holds(place, original.digest):
+                on_disk = True
+                yield place.name, Path(place.path)
+        if not on_disk and (upload := self._state.file(f"{ORIGINAL}{original.digest}")):
+            yield original.name, upload
 
     def sweep(self) -> None:
-        """Erase the uploads of originals that other programs have removed or replaced."""
-        for upload in self._state.each("uploads"):
-            if self._is_stale(upload["name"], upload["id"]):
-                with suppress(Conflict), self._alone(upload["name"]):
-                    self._drop_if_stale(upload["name"], upload["id"])
+        """Erase the uploads of originals that other programs have removed."""
+        for key in self._state.file_keys(ORIGINAL):
+            if _KEY.fullmatch(key):
+                with suppress(Conflict):
+                    self._drop_if_unused(key.removeprefix(ORIGINAL))
+        for upload in self._state.each("uploads"):  # The first release's list of those files.
+            self._state.delete("uploads", upload["id"])
 
     def _alone(self, name: str) -> AbstractContextManager[None]:
-        return self._leases.holding(f"original-{_hashed(name)}")
+        return self._leases.holding(_name_key(name))
 
-    def _is_stale(self, name: str, key: str) -> bool:
-        original = self._store.original(name)
-        return not original or _key(original) != key
-
-    def _drop_if_stale(self, name: str, key: str) -> None:
-        if self._is_stale(name, key):
-            self._state.drop_file(key)
-            self._state.delete("uploads", key)
-
-    def _is_intact(self, original: Original) -> bool:
-        if not original.path:
-            return False
+    @contextmanager
+    def _keeping(self, digest: str, file: IO[bytes] | None) -> Iterator[None]:
+        """Store any `file` before the block commits its original, and drop it if that fails."""
+        key = ORIGINAL + digest
+        if file:
+            self._state.keep_file(key, file)
         try:
-            now = stamp(original.path)
-            if all(getattr(original, fact) == value for fact, value in now.items()):
-                return True
-            resized = now["file_size"] != original.file_size
-            return not resized and _digest_at(original.path, *now.values()) == original.digest
-        except MediaError:
-            return False
+            yield
+        except BaseException:
+            with tidying():
+                self._drop_if_unused(digest)
+            raise
+        if file:
+            # Until the commit it was no original's, so a sweep may have taken it.
+            with tidying(), self._leases.erasing(key):
+                if not self._state.has_file(key):
+                    self._state.keep_file(key, file)
+
+    def _drop_if_unused(self, digest: str) -> None:
+        key = ORIGINAL + digest
+        if not self._store.with_digest(digest, limit=1) and self._state.has_file(key):
+            with self._leases.erasing(key):
+                if not self._store.with_digest(digest, limit=1):
+                    self._state.drop_file(key)
+
+
+def _holds(place: Place, digest: str) -> bool:
+    """Whether the file of a place that was added with this content still has it."""
+    if not place.path:
+        return False
+    try:
+        now = stamp(place.path)
+        if all(getattr(place, fact) == value for fact, value in now.items()):
+            return True
+        resized = now["file_size"] != place.file_size
+        return not resized and _digest_at(place.path, *now.values()) == digest
+    except MediaError:
+        return False
 
 
 @lru_cache(maxsize=4096)
@@ -132,9 +178,5 @@ def _digest_at(path: str, *_stamp: int) -> str:
     return digest_of(path)
 
 
-def _hashed(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:32]
-
-
-def _key(original: Original) -> str:
-    return f"original-{_hashed(original.name)}-{original.digest}"
+def _name_key(name: str) -> str:
+    return f"name-{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:32]}"

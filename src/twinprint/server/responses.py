@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
+from twinprint.catalogue.sources import no_temporary_room
 from twinprint.errors import CatalogueError, TwinprintError
 from twinprint.server.refusals import status_of
 
@@ -41,6 +42,9 @@ def explain_failures(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def by_the_framework(_: Request, error: HTTPException) -> Response:
+        # FastAPI calls any failure to take in a body a 400, even the failure of our own disk.
+        if isinstance(error.__cause__, OSError):
+            return refusal(no_temporary_room(error.__cause__))
         response = failure(error.status_code, f"{error.detail.rstrip('.')}.")
         response.headers.update(error.headers or {})
         return response

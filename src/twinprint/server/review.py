@@ -1,90 +1,113 @@
 """Uploads that matched, kept at their sender's request until a person has judged them."""
 
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from twinprint.server.marks import Status, Verdict, apply_verdict, status_of
+from twinprint.server.originals import id_of
+from twinprint.server.queues import Queue
 from twinprint.server.refusals import Conflict, NotFound
-from twinprint.server.state import Leases, Record, State
-from twinprint.store import Store
+from twinprint.server.state import DamagedRecord, Record
+from twinprint.server.state.layout import FLAG
+from twinprint.server.tidying import tidying
+from twinprint.server.verdicts import Verdict
 
 _SECOND_THOUGHTS = 7 * 24 * 3600
 """Seconds for which a decided upload's file is kept. Its verdicts stay."""
 
 
-class Review:
+class Review(Queue):
     """An upload's id is its digest, so that one sent many times is judged once."""
 
-    def __init__(self, store: Store, state: State, leases: Leases) -> None:
-        self._store, self._state, self._leases = store, state, leases
+    COLLECTION, PAIRS = "flags", "matches"
 
     def flag(self, answer: Record, file: IO[bytes]) -> str:
         id_ = answer["digest"]
         with self._alone(id_):
-            old = self._state.get("flags", id_) or {"flagged": time.time(), "matches": []}
-            matches = {match["original_id"]: match for match in old["matches"]}
+            old: Record = {"flagged": time.time(), "decided": None, "matches": []}
+            with suppress(DamagedRecord):
+                old = self._state.get("flags", id_) or old
+            # An earlier match whose id now stands for other content, and has no other, gives way.
+            matches = {match["original_id"]: match for match in map(self._named, old["matches"])}
             for match in answer["matches"]:
-                earlier = matches.get(match["original_id"], {})
-                confirmed = earlier.get("verdict") == "copy"
-                if not (confirmed and earlier["original_digest"] == match["original_digest"]):
-                    matches[match["original_id"]] = match | {"verdict": None}
-            flag = answer | {"id": id_, "review": id_, "flagged": old["flagged"]}
-            saved = self._save(flag | {"matches": list(matches.values())})
-            if saved["status"] == "waiting" and not self.file(id_):
-                self._state.keep_file(_key(id_), file)
+                earlier = matches.get(match["original_id"])
+                same = earlier and earlier["original_digest"] == match["original_digest"]
+                verdict = earlier["verdict"] if earlier and same else None
+                matches[match["original_id"]] = match | {"verdict": verdict}
+            flag = answer | {"id": id_, "review": id_, "matches": list(matches.values())}
+            flag |= {"flagged": old["flagged"], "decided": old["decided"]}
+            flag["similar"] = [each | self._content_of(each) for each in answer["similar"]]
+            needed = self._judged(flag)["status"] == "waiting" or not old["matches"]
+            needed &= not self._state.has_file(FLAG + id_)
+            with self._state.keeping(FLAG + id_, file if needed else None):
+                self._save(flag)
         return id_
 
     def require(self, id_: str) -> Record:
+        return self._renamed(self._current(self._stored(id_)))
+
+    def file(self, id_: str) -> Path | None:
+        return self._state.file(FLAG + id_)
+
+    def judge(self, id_: str, original_id: str, verdict: Verdict | None) -> Record:
+        with self._alone(id_):
+            flag = self._stored(id_)
+            # A page that was loaded before a rename still has the old id.
+            for matches in (map(self._named, flag["matches"]), flag["matches"]):
+                if original_id in (ids := [match["original_id"] for match in matches]):
+                    return self._give(flag, ids.index(original_id), verdict)
+        raise NotFound("The upload did not match that original.")
+
+    def discard(self, id_: str) -> None:
+        with self._leases.erasing(self._lease(id_)):
+            with suppress(DamagedRecord):
+                self._adopt(self._stored(id_))
+            self._state.delete("flags", id_)
+            with tidying():
+                self._state.drop_file(FLAG + id_)
+
+    def sweep(self) -> None:
+        self.bring_up_to_date()
+        for key in self._state.file_keys(FLAG):
+            if not self._is_needed(id_ := key.removeprefix(FLAG)):
+                with suppress(Conflict), self._leases.erasing(self._lease(id_)):
+                    if not self._is_needed(id_):
+                        self._state.drop_file(key)
+
+    def _is_needed(self, id_: str) -> bool:
+        try:
+            flag = self._state.get("flags", id_)
+        except DamagedRecord:
+            return True
+        decided = flag and self._judged(flag)["decided"]
+        return flag is not None and not (decided and time.time() - decided > _SECOND_THOUGHTS)
+
+    def _stored(self, id_: str) -> Record:
         if flag := self._state.get("flags", id_):
             return flag
         raise NotFound("There is no such flagged upload.")
 
-    def page(self, status: Status, after: int, limit: int) -> list[tuple[int, Record]]:
-        return self._state.page("flags", status=status, after=after, limit=limit)
+    def _digests(self, record: Record, pair: Record) -> tuple[str, str | None]:
+        return record["id"], pair["original_digest"]
 
-    def count(self, status: Status) -> int:
-        return self._state.count("flags", status)
+    def _renamed(self, record: Record) -> Record:
+        similar = [
+            {"original": original.name, "why": each["why"]}
+            for each in record.get("similar", ())
+            if (original := self._originals.now(id_of(each["original"]), each.get("digest")))
+        ]
+        return record | {"matches": [*map(self._named, record["matches"])], "similar": similar}
 
-    def file(self, id_: str) -> Path | None:
-        return self._state.file(_key(id_))
+    def _named(self, match: Record) -> Record:
+        if now := self._originals.now(match["original_id"], match["original_digest"]):
+            return match | {
+                "original": now.name,
+                "original_id": id_of(now.name),
+                "label": now.label,
+            }
+        return match
 
-    def judge(self, id_: str, original_id: str, verdict: Verdict | None) -> Record:
-        with self._alone(id_):
-            flag = self.require(id_)
-            match = next((m for m in flag["matches"] if m["original_id"] == original_id), None)
-            if not match:
-                raise NotFound("The upload did not match that original.")
-            apply_verdict(self._store, match, (id_, match["original_digest"]), verdict)
-            return self._save(flag)
-
-    def discard(self, id_: str) -> None:
-        with self._alone(id_):
-            self.require(id_)
-            self._state.drop_file(_key(id_))
-            self._state.delete("flags", id_)
-
-    def sweep(self) -> None:
-        for flag in self._state.each("flags", "decided"):
-            if _is_settled(flag) and self.file(flag["id"]):
-                with suppress(Conflict, NotFound), self._alone(flag["id"]):
-                    if _is_settled(self.require(flag["id"])):
-                        self._state.drop_file(_key(flag["id"]))
-
-    def _alone(self, id_: str) -> AbstractContextManager[None]:
-        return self._leases.holding(_key(id_))
-
-    def _save(self, flag: Record) -> Record:
-        flag["status"] = status_of(flag["matches"])
-        flag["decided"] = time.time() if flag["status"] == "decided" else None
-        self._state.put("flags", flag["id"], flag)
-        return flag
-
-
-def _is_settled(flag: Record) -> bool:
-    return bool(flag["decided"]) and time.time() - flag["decided"] > _SECOND_THOUGHTS
-
-
-def _key(id_: str) -> str:
-    return f"flag-{id_}"
+    def _content_of(self, similar: Record) -> Record:
+        original = self._originals.now(id_of(similar["original"]), None)
+        return {"digest": original and original.digest}

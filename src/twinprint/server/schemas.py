@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from twinprint.records import Kind, Polygon, Relation, Span, Stage, Why
 from twinprint.server.access import Rights
-from twinprint.server.marks import Status, Verdict
+from twinprint.server.verdicts import Status, Verdict
 
 Moment = Annotated[float, Field(description="Seconds since 1970.")]
 Next = Annotated[str | None, Field(description="The `after` of the next page, if there is one.")]
@@ -99,6 +99,8 @@ class OriginalInFull(Original):
 
 class Registered(Original):
     status: Literal["added", "updated", "moved", "duplicate", "unchanged"]
+    earlier: str | None
+    """If the name stood for other content: what that original, which is kept, is called now."""
 
 
 class Originals(Shape):

@@ -1,13 +1,12 @@
 """The parts of a server, put together, and the threads that keep them going."""
 
-import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
 from twinprint.catalogue import Catalogue
-from twinprint.errors import MediaError, TwinprintError
+from twinprint.errors import MediaError
 from twinprint.media import Progress
 from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
 from twinprint.server import tasks
@@ -20,12 +19,12 @@ from twinprint.server.originals import Originals
 from twinprint.server.review import Review
 from twinprint.server.settings import Settings
 from twinprint.server.state import Leases, Record, leases, open_state
+from twinprint.server.tidying import surviving
+from twinprint.server.verdicts import Verdicts
 
 _SWEEP_INTERVAL = 600.0
 _TURNS_FOR_A_WORKER = 3
 """Requests that are past the queue at once: enough to keep a worker fed while others commit."""
-
-_log = logging.getLogger("twinprint.server")
 
 
 class Services:
@@ -40,8 +39,9 @@ class Services:
         self._leases = Leases(self._state)
         self.access = Access(self._state, settings.token)
         self.originals = Originals(catalogue, self._state, self._leases)
-        self.review = Review(catalogue.store, self._state, self._leases)
-        self.groups = Groups(catalogue, self.originals, self._state, self._leases)
+        self.verdicts = Verdicts(catalogue.store, self._state)
+        self.review = Review(self.originals, self.verdicts, self._state, self._leases)
+        self.groups = Groups(catalogue, self.originals, self.verdicts, self._state, self._leases)
         self.finder = Finder(catalogue, self.review, settings.recipients)
         self.jobs = Jobs(self._state, self._leases, settings.limits, self._perform_job)
         self.turns = ThreadPoolExecutor(_TURNS_FOR_A_WORKER * catalogue.pool.jobs)
@@ -70,8 +70,10 @@ class Services:
 
     def sweep(self) -> None:
         """Erase what has expired."""
-        for part in (self.access, self.jobs, self.review, self.originals, self._state):
-            part.sweep()
+        for part in (self.access, self.jobs, self.review, self.groups, self.originals, self._state):
+            if not self._closing.is_set():
+                with surviving("What has expired cannot be erased"):
+                    part.sweep()
 
     def methods_for_originals(self) -> list[str]:
         """By default, every kind of query that the catalogue answers will find a new original."""
@@ -101,10 +103,7 @@ class Services:
 
     def _repeat(self, chore: Callable[[], None], interval: float) -> None:
         while True:
-            try:
+            with surviving("The server's upkeep failed"):
                 chore()
-            except TwinprintError as error:
-                if not self._closing.is_set():
-                    _log.error("%s", error)
             if self._closing.wait(interval):
                 return

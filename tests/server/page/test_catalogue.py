@@ -22,6 +22,10 @@ def test_originals_are_added_searched_labelled_replaced_and_removed(site, visit)
     press(page, "Replace it")
     expect(page.locator(f".card img[src*='{sha256(jpeg(3)).hexdigest()}']")).to_be_attached()
     assert site.found(copy_of(3)) == ["b.jpg"]
+    [earlier] = site.found(copy_of(2))
+    expect(page.locator(".addition").last).to_contain_text(f"The earlier one is kept as {earlier}.")
+    expect(names).to_have_text(["a.jpg", "b.jpg", earlier])
+    assert site.get(f"{at(earlier)}/file").content == jpeg(2)
 
     names.first.click()
     page.get_by_role("textbox", name="Label").fill("Cover")

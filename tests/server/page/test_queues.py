@@ -62,3 +62,32 @@ def test_groups_are_worked_through_and_the_command_line_honours_a_verdict(site, 
     decided = ok(site.get("/v1/groups", params={"status": "decided"}))["groups"]
     assert sorted(group["copies"][0]["verdict"] for group in decided) == ["copy", "not-copy"]
     assert len(list(folder.iterdir())) == 3
+
+
+def test_confirmations_outlast_a_rename_and_a_rescan(site, visit, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    large = picture(1, (480, 360))
+    (folder / "large.jpg").write_bytes(saved(large))
+    (folder / "small.jpg").write_bytes(saved(large.resize((240, 180))))
+    site.catalogue.add(folder / "large.jpg")
+    site.find(saved(large.resize((320, 240))), "upload", review=True)
+    site.catalogue.add(folder)
+    page = visit("review")
+    judge(page, "c")
+    expect(page.get_by_text("All done")).to_be_visible()
+    page.get_by_role("link", name="Duplicates").click()
+    press(page, "Scan the catalogue")
+    judge(page, "c")
+    expect(page.get_by_text("All done")).to_be_visible()
+
+    for path in list(folder.iterdir()):
+        path.rename(folder / f"new-{path.name}")
+    site.catalogue.add(folder)
+    press(page, "Scan again")
+    expect(page.get_by_text("No groups to look at")).to_be_visible()
+    for view, empty in (("Duplicates", "No groups to look at"), ("Review", "Nothing to review")):
+        page.get_by_role("link", name=view).click()
+        expect(page.get_by_text(empty)).to_be_visible()
+        press(page, "Decided")
+        expect(page.locator(".row small")).to_have_text(["Confirmed"])
+        expect(page.locator(".about")).to_contain_text("new-large.jpg")

@@ -140,9 +140,10 @@ def check(location: str | None, as_json: bool) -> None:
     Exits with 0 only if it is whole.
     """
     from twinprint.catalogue import Catalogue
+    from twinprint.server.state import check_state
 
     with Catalogue(location) as catalogue, ProgressBar("Checking"):
-        problems = catalogue.check()
+        problems = catalogue.check() + check_state(catalogue.store)
     for problem in problems:
         output.error(problem)
     if as_json:

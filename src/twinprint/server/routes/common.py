@@ -11,10 +11,10 @@ from twinprint.errors import UsageError
 from twinprint.server import schemas
 from twinprint.server.access import Caller
 from twinprint.server.deadline import Deadline
-from twinprint.server.marks import Verdict
 from twinprint.server.responses import Json
 from twinprint.server.services import Services
 from twinprint.server.state import Record
+from twinprint.server.verdicts import Verdict
 
 T = TypeVar("T")
 

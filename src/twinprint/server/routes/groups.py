@@ -2,9 +2,9 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from twinprint.server import schemas
-from twinprint.server.marks import Status
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import Cursor, Here, Id, Judgement, Limit, accepted, paged
+from twinprint.server.verdicts import Status
 
 router = APIRouter(tags=["Duplicates"])
 

@@ -7,7 +7,6 @@ from starlette.responses import Response
 from twinprint.catalogue.searching import require_method
 from twinprint.errors import UsageError
 from twinprint.server import schemas
-from twinprint.server.marks import set_mark
 from twinprint.server.originals import describe, id_of, name_of
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Id, Limit, Order, done
@@ -30,7 +29,7 @@ class Registration(Order):
     method: list[str] = Field([], max_length=16)
     """May be given several times. Default: the server's."""
     replace: bool = False
-    """Overwrite a different original of this name, which is otherwise a 409."""
+    """Take the name from a different original, which is kept under another. Otherwise a 409."""
     keep: bool = True
     """Store the file, for the page to show. If not, only its fingerprints are stored."""
 
@@ -107,7 +106,9 @@ def withdraw_mark(here: Here, id: Id, digest: Digest) -> Response:
 
 def _mark(here: Here, id_: str, digest: str, *, not_copy: bool) -> Response:
     original = here.services.originals.require(id_)
-    set_mark(here.services.catalogue.store, original.digest, digest, not_copy=not_copy)
+    verdicts = here.services.verdicts
+    if not_copy or (original.digest and verdicts.on(digest, original.digest) == "not-copy"):
+        verdicts.give(digest, original.digest, "not-copy" if not_copy else None)
     return done()
 
 

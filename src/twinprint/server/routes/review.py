@@ -2,9 +2,9 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from twinprint.server import schemas
-from twinprint.server.marks import Status
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import Cursor, Here, Id, Judgement, Limit, done, paged
+from twinprint.server.verdicts import Status
 
 router = APIRouter(tags=["Review"])
 
@@ -32,6 +32,6 @@ def judge_match(here: Here, id: Id, original_id: Id, judgement: Judgement) -> Re
 
 @router.delete("/v1/review/{id}", status_code=204)
 def discard_flagged_upload(here: Here, id: Id) -> Response:
-    """Erase an upload and its record. Any "not a copy" mark stays in the catalogue."""
+    """Erase an upload and its record. Its verdicts stay."""
     here.services.review.discard(id)
     return done()

@@ -2,8 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+from twinprint.errors import CatalogueError
+from twinprint.server.tidying import tidying
 
 FORMAT = 1
 """Of the records' fields. Every later release must read what this one writes."""
@@ -14,6 +18,10 @@ Record = dict[str, Any]
 _PAGE = 200
 
 
+class DamagedRecord(CatalogueError):
+    """One record cannot be read. The others can."""
+
+
 class State(ABC):
     """Records in named collections, and files. Threads and processes may share one.
 
@@ -22,7 +30,8 @@ class State(ABC):
     """
 
     @abstractmethod
-    def get(self, collection: str, key: str) -> Record | None: ...
+    def get(self, collection: str, key: str) -> Record | None:
+        """Raises `DamagedRecord`. To `change`, such a one is none; `page` passes over it."""
 
     @abstractmethod
     def change(
@@ -52,6 +61,24 @@ class State(ABC):
         """Where this process and its workers can read the file."""
 
     @abstractmethod
+    def has_file(self, key: str) -> bool: ...
+
+    @abstractmethod
+    def file_keys(self, prefix: str) -> list[str]: ...
+
+    @abstractmethod
+    def read_file(self, key: str) -> Iterator[bytes]:
+        """In parts, making no copy. There are none if there is no such file."""
+
+    @abstractmethod
+    def rename_file(self, key: str, new_key: str) -> None:
+        """For files that are named by content: any that has the new key is the same."""
+
+    @abstractmethod
+    def faults(self) -> Iterator[str]:
+        """What is wrong with the records, each as a clause."""
+
+    @abstractmethod
     def drop_file(self, key: str) -> None: ...
 
     @abstractmethod
@@ -60,6 +87,19 @@ class State(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @contextmanager
+    def keeping(self, key: str, content: IO[bytes] | None) -> Iterator[None]:
+        """Store any `content` before the block commits its record, and drop it if that fails."""
+        if content:
+            self.keep_file(key, content)
+        try:
+            yield
+        except BaseException:
+            if content:
+                with tidying():
+                    self.drop_file(key)
+            raise
 
     def put(self, collection: str, key: str, record: Record) -> None:
         self.change(collection, key, lambda _: record)

@@ -5,7 +5,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,11 +15,14 @@ from twinprint.errors import CatalogueError
 from twinprint.server.state.base import FORMAT
 from twinprint.server.state.records import INDEXES, SqlState, refuse_newer
 from twinprint.store.sql.database import Connection, T
+from twinprint.store.sqlite.database import attach, cannot_write, frozen_mode
 
+FILE_NAME = "state.sqlite"
+
+_PATIENCE = 60
+_PART = 1 << 20
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
-PRAGMA secure_delete = ON;
-PRAGMA synchronous = NORMAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS records (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -35,23 +39,14 @@ COMMIT;
 
 
 class FolderState(SqlState):
+    """On a full disk it can still be opened and read, and it takes writes once there is room."""
+
     def __init__(self, folder: Path) -> None:
-        self._folder, self._files = folder, folder / "files"
+        self._folder, self._files, self._path = folder, folder / "files", folder / FILE_NAME
         self._lock = threading.RLock()
-        with self._explained():
-            for each in (folder, self._files):
-                each.mkdir(0o700, exist_ok=True)
-            path = folder / "state.sqlite"
-            if not path.exists():
-                path.touch(0o600)
-            self._database = sqlite3.connect(
-                path, timeout=60, isolation_level=None, check_same_thread=False
-            )
-            [(version,)] = self._ask("PRAGMA user_version")
-            if version > FORMAT:
-                self.close()
-            refuse_newer(version, folder)
-            self._database.executescript(_SCHEMA)
+        self._database: sqlite3.Connection | None = None
+        self._closed = False
+        self._ask("SELECT 1")  # What is unreadable or too new is refused at once.
 
     def now(self) -> float:
         return time.time()
@@ -65,6 +60,25 @@ class FolderState(SqlState):
         path = self._files / key
         return path if path.is_file() else None
 
+    def has_file(self, key: str) -> bool:
+        return self.file(key) is not None
+
+    def file_keys(self, prefix: str) -> list[str]:
+        with self._explained():
+            return [path.name for path in self._files.glob(f"{prefix}*")]
+
+    def read_file(self, key: str) -> Iterator[bytes]:
+        with self._explained(), suppress(FileNotFoundError), (self._files / key).open("rb") as file:
+            yield from iter(partial(file.read, _PART), b"")
+
+    def rename_file(self, key: str, new_key: str) -> None:
+        with self._explained(), suppress(FileNotFoundError):
+            (self._files / key).replace(self._files / new_key)
+
+    def faults(self) -> Iterator[str]:
+        found = [text for (text,) in self._ask("PRAGMA integrity_check(1)") if text != "ok"]
+        yield from (" ".join(text.split()) for text in found) if found else super().faults()
+
     def drop_file(self, key: str) -> None:
         with self._explained():
             (self._files / key).unlink(missing_ok=True)
@@ -74,16 +88,66 @@ class FolderState(SqlState):
 
     def close(self) -> None:
         with self._lock:
-            self._database.close()
+            self._closed = True
+            if self._database:
+                self._database.close()
 
     def _ask(self, query: str, *values: Any) -> list[Any]:
-        with self._lock, self._explained():
-            return self._database.execute(query, values).fetchall()
+        with self._lock, self._explained(), ExitStack() as stack:
+            try:
+                database = self._opened()
+            except (OSError, sqlite3.Error) as error:
+                if not _lacks_room(error):
+                    raise
+                database = stack.enter_context(closing(self._reader()))
+            return database.execute(query, values).fetchall()
 
     def _write(self, work: Callable[[Connection], T]) -> T:
-        with self._lock, self._explained(), self._database:
-            self._ask("BEGIN IMMEDIATE")
-            return work(self._database)
+        with self._lock, self._explained(), self._opened() as database:
+            database.execute("BEGIN IMMEDIATE")
+            return work(database)
+
+    def _opened(self) -> sqlite3.Connection:
+        if self._closed:
+            raise sqlite3.ProgrammingError("it is closed")
+        if not self._database:
+            for each in (self._folder, self._files):
+                each.mkdir(0o700, exist_ok=True)
+            if not self._path.exists():
+                self._path.touch(0o600)
+            with ExitStack() as unless_whole:
+                database = unless_whole.enter_context(closing(self._connect("mode=rw")))
+                if not self._format(database):
+                    database.executescript(_SCHEMA)
+                database.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
+                unless_whole.pop_all()
+            self._database = database
+        return self._database
+
+    def _reader(self) -> sqlite3.Connection:
+        """For one use, where nothing can be written."""
+        if self._path.exists() and self._path.stat().st_size:
+            with ExitStack() as unless_whole:
+                database = self._connect(frozen_mode(self._path))
+                unless_whole.callback(database.close)
+                if self._format(database):
+                    unless_whole.pop_all()
+                    return database
+        empty = sqlite3.connect(":memory:")
+        empty.executescript(_SCHEMA)
+        return empty
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        database = attach(self._path, mode, _PATIENCE)
+        # Bytes that are no text must spoil one record, not the whole of a page.
+        database.text_factory = partial(str, errors="replace")
+        return database
+
+    def _format(self, database: sqlite3.Connection) -> int:
+        """0 until the table has been made."""
+        [(version,)] = database.execute("PRAGMA user_version")
+        refuse_newer(version, self._folder)
+        return version
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -91,6 +155,14 @@ class FolderState(SqlState):
             yield
         except (OSError, sqlite3.Error) as error:
             cause = str(getattr(error, "strerror", None) or error).lower()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_IOERR:
+                cause = "its disk may be full or failing"
             raise CatalogueError(
                 f"The server's state in {self._folder} cannot be used: {cause}."
             ) from error
+
+
+def _lacks_room(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in files.NO_ROOM
+    return cannot_write(error)

@@ -4,10 +4,12 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
+from twinprint.errors import CatalogueError
 from twinprint.server.refusals import Conflict
 from twinprint.server.state.base import Record, State
+from twinprint.server.tidying import tidying
 
 TERM = 10.0
 """Seconds for which a lease outlives its last renewal."""
@@ -30,7 +32,8 @@ class Leases:
             return True
 
     def release(self, key: str) -> None:
-        with self._lock:
+        """Never fails, since it follows a commit. A lease that stays in the state lapses."""
+        with self._lock, tidying():
             self._held.remove(key)
             self._state.change("leases", key, lambda old: None if self._is_ours(old) else old)
 
@@ -51,6 +54,14 @@ class Leases:
             yield
         finally:
             self.release(key)
+
+    @contextmanager
+    def erasing(self, key: str) -> Iterator[None]:
+        """As `holding`, but it goes on without a lease that there is no room to write."""
+        with ExitStack() as stack:
+            with suppress(CatalogueError):
+                stack.enter_context(self.holding(key))
+            yield
 
     def _extend(self, key: str) -> bool:
         now = self._state.now()

@@ -4,8 +4,9 @@ import os
 import secrets
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from twinprint import files
 from twinprint.errors import CatalogueError
 from twinprint.server.state.base import FORMAT
 from twinprint.server.state.records import INDEXES, SqlState, refuse_newer
+from twinprint.store import Store
 from twinprint.store.postgres import PostgresStore
 from twinprint.store.sql.database import Connection, T
 
@@ -46,7 +48,8 @@ _UNUSED = 24 * 3600
 
 
 class PostgresState(SqlState):
-    def __init__(self, store: PostgresStore) -> None:
+    def __init__(self, store: Store) -> None:
+        assert isinstance(store, PostgresStore)
         self._database = store.database.twin()
         self._copies = store.folder / "server" / "files"
         try:
@@ -54,6 +57,11 @@ class PostgresState(SqlState):
         except CatalogueError:
             self.close()
             raise
+
+    @staticmethod
+    def exists(store: Store) -> bool:
+        assert isinstance(store, PostgresStore)
+        return store.database.ask("SELECT to_regclass('server') IS NOT NULL")[0][0]
 
     def now(self) -> float:
         return float(self._ask("SELECT extract(epoch FROM clock_timestamp())")[0][0])
@@ -87,6 +95,28 @@ class PostgresState(SqlState):
                 ) from error
             return path
         return None
+
+    def has_file(self, key: str) -> bool:
+        return bool(self._ask("SELECT 1 FROM files WHERE key = ? AND part = 0", key))
+
+    def file_keys(self, prefix: str) -> list[str]:
+        query = "SELECT DISTINCT key FROM files WHERE key LIKE ?"
+        return [key for (key,) in self._ask(query, f"{prefix}%")]
+
+    def read_file(self, key: str) -> Iterator[bytes]:
+        query = "SELECT data FROM files WHERE key = ? AND part = ?"
+        for part in count():
+            if not (found := self._ask(query, key, part)):
+                return
+            yield found[0][0]
+
+    def rename_file(self, key: str, new_key: str) -> None:
+        def work(connection: Connection) -> None:
+            if connection.execute("SELECT 1 FROM files WHERE key = ?", (new_key,)).fetchone():
+                connection.execute("DELETE FROM files WHERE key = ?", (key,))
+            connection.execute("UPDATE files SET key = ? WHERE key = ?", (new_key, key))
+
+        self._change_file(new_key, work)
 
     def drop_file(self, key: str) -> None:
         self._change_file(

@@ -1,12 +1,14 @@
 """The records, in SQL that both SQLite and Postgres take."""
 
 import json
+import logging
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from twinprint.errors import CatalogueError
-from twinprint.server.state.base import FORMAT, Record, State
+from twinprint.server.state.base import FORMAT, DamagedRecord, Record, State
+from twinprint.server.state.layout import decode
 from twinprint.store.sql.database import Connection, T
 
 INDEXES = (
@@ -19,8 +21,13 @@ INSERT INTO records (collection, key, status, json) VALUES (?, ?, ?, ?)
 ON CONFLICT (collection, key) DO UPDATE SET status = excluded.status, json = excluded.json
 """
 
+_log = logging.getLogger("twinprint.server")
+
 
 class SqlState(State):
+    _reported: frozenset[str] = frozenset()
+    """The collections whose damage has been logged."""
+
     @abstractmethod
     def _ask(self, query: str, *values: Any) -> list[Any]: ...
 
@@ -29,14 +36,18 @@ class SqlState(State):
         """In one transaction, with no other writer of records."""
 
     def get(self, collection: str, key: str) -> Record | None:
-        return _first(self._ask(f"SELECT json {_ONE}", collection, key))
+        for (text,) in self._ask(f"SELECT json {_ONE}", collection, key):
+            if (record := decode(collection, text)) is None:
+                raise DamagedRecord(_damaged(collection))
+            return record
+        return None
 
     def change(
         self, collection: str, key: str, edit: Callable[[Record | None], Record | None]
     ) -> Record | None:
         def work(connection: Connection) -> Record | None:
             found = connection.execute(f"SELECT json {_ONE}", (collection, key)).fetchall()
-            record = edit(_first(found))
+            record = edit(decode(collection, found[0][0]) if found else None)
             if record is None:
                 connection.execute(f"DELETE {_ONE}", (collection, key))
             else:
@@ -53,12 +64,32 @@ class SqlState(State):
         narrowed, values = ("AND status = ?", [status]) if status else ("", [])
         query = f"""SELECT serial, json FROM records WHERE collection = ? {narrowed}
                     AND serial > ? ORDER BY serial LIMIT ?"""
-        found = self._ask(query, collection, *values, after, limit)
-        return [(serial, json.loads(text)) for serial, text in found]
+        page: list[tuple[int, Record]] = []
+        while found := self._ask(query, collection, *values, after, limit - len(page)):
+            records = [(serial, decode(collection, text)) for serial, text in found]
+            page += [(serial, record) for serial, record in records if record is not None]
+            if all(record is not None for _, record in records):
+                break
+            after = found[-1][0]
+            if collection not in self._reported:
+                self._reported |= {collection}
+                _log.error("%s", _damaged(collection))
+        return page
 
     def count(self, collection: str, status: str) -> int:
         query = "SELECT count(*) FROM records WHERE collection = ? AND status = ?"
         return self._ask(query, collection, status)[0][0]
+
+    def faults(self) -> Iterator[str]:
+        query = """SELECT serial, collection, key, status, json FROM records
+                   WHERE serial > ? ORDER BY serial LIMIT 200"""
+        after = 0
+        while found := self._ask(query, after):
+            for _, collection, key, status, text in found:
+                record = decode(collection, text)
+                if record is None or (record.get("id", key), record.get("status")) != (key, status):
+                    yield f"the record {key} among its {collection} cannot be read"
+            after = found[-1][0]
 
 
 def refuse_newer(version: int, place: object) -> None:
@@ -69,5 +100,5 @@ def refuse_newer(version: int, place: object) -> None:
         )
 
 
-def _first(rows: list[Any]) -> Record | None:
-    return json.loads(rows[0][0]) if rows else None
+def _damaged(collection: str) -> str:
+    return f"One of the server's records of {collection} is damaged; run `twinprint check`."

@@ -30,13 +30,14 @@ async function add(file, row, changed, replace = false) {
       step.textContent = `${words}…`;
       bar.set(share);
     });
-    if (original.warnings.length) fill(row, name, el("p.warn", original.warnings.join(" ")), dismiss);
+    const notes = [original.earlier && `The earlier one is kept as ${plain(original.earlier)}.`, ...original.warnings].filter(Boolean);
+    if (notes.length) fill(row, name, el(original.warnings.length ? "p.warn" : "p", notes.join(" ")), dismiss);
     else row.remove();
     return original.status;
   } catch (error) {
     const again = (label, replacing) => button(label, () => add(file, row, changed, replacing).then(changed));
     const taken = /has a different original/.test(error.message);
-    const text = taken ? "A different original has this name." : error.message;
+    const text = taken ? "A different original has this name. If you replace it, it is kept under another." : error.message;
     const remedy = taken ? again("Replace it", true) : error.status !== 422 && again("Try again", replace);
     fill(row, name, el("p.bad", { role: "alert" }, text), remedy, dismiss);
     return "failed";

@@ -15,8 +15,8 @@ const MODES = { wipe: "Wipe", beside: "Side by side", difference: "Difference" }
 /** These outlast a match, so that a queue is worked through in one manner. */
 const habits = { still: "wipe", moving: "beside", marked: true };
 
-/** `query` and `original` are as in lib/media.js. */
-export async function evidence({ query, original, match, remarks = [], titles = ["Upload", "Original"] }) {
+/** `query` and `original` are as in lib/media.js. An `aside` goes below the facts about them. */
+export async function evidence({ query, original, match, remarks = [], aside, titles = ["Upload", "Original"] }) {
   const media = [query, original];
   const times = match.segments.length ? timesAt(match.segments[0], AT_REST) : [0, 0];
   const open = (n) => openSurface(media[n], { page: match.pages?.[n], time: times[n], alt: titles[n] });
@@ -47,7 +47,7 @@ export async function evidence({ query, original, match, remarks = [], titles = 
     surface: { ...surfaces[1], element: surfaces[1].element.cloneNode(true) },
     region: match.original_region,
   });
-  const about = el("div.about", profile(titles[1], original, match.pages?.[1], inset), profile(titles[0], query, match.pages?.[0]));
+  const about = el("div.about", profile(titles[1], original, match.pages?.[1], inset), profile(titles[0], query, match.pages?.[0]), aside);
   return el("div.evidence", summary, viewer, about);
 }
 

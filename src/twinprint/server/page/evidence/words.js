@@ -3,6 +3,10 @@
 import { percent } from "../lib/text.js";
 
 const NEARLY_ALL = 0.97;
+const DECIDED_BY = {
+  verification: "Decided by verification: the two were laid together and weighed.",
+  comparison: "Decided by comparison: the two agree at every pixel.",
+};
 
 /** Only `align` scores a chance. Another method's score says no more than that it was reached. */
 export function confidence({ score, method }) {
@@ -25,6 +29,7 @@ export function account(match, query, original) {
     sentences.push("Something in it was covered or changed.");
   }
   if (!match.region) sentences.push("This method cannot say where in the frame.");
+  sentences.push(DECIDED_BY[match.decided_by]);
   return sentences.filter(Boolean).join(" ");
 }
 

@@ -10,7 +10,7 @@ import { keyed } from "./login.js";
 const SHEET_COLUMNS = 16;
 
 function onServer(base, facts) {
-  const url = async (part, query) => keyed(`${base}/${part}`, { ...query, v: facts.digest });
+  const url = async (part, query) => keyed(`${base}/${part}`, { ...query, v: facts.digest ?? "" });
   return {
     ...facts,
     file: facts.has_file === false ? null : keyed(`${base}/file`),
@@ -18,6 +18,16 @@ function onServer(base, facts) {
     picture: (view) => url("picture", view),
     frames: (start, end, count) => url("frames", { start, end, count }),
   };
+}
+
+/** An original's id. A lone surrogate, from a file name that is not UTF-8, takes three bytes as any other would. */
+export function idOf(name) {
+  const bytes = [...name].flatMap((character) => {
+    const code = character.codePointAt(0);
+    if (character.isWellFormed()) return [...new TextEncoder().encode(character)];
+    return [0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)];
+  });
+  return btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
 export const ofOriginal = (original) => onServer(`/v1/originals/${original.id}`, original);

@@ -10,6 +10,7 @@ import { count, plain } from "../lib/text.js";
 import { Bench } from "../parts/bench.js";
 import { caseView } from "../parts/case.js";
 import { pairsOf } from "../parts/matches.js";
+import { similarList } from "../parts/similar.js";
 import { button, meter, notice, thumbnail, trouble } from "../parts/widgets.js";
 
 const element = el("div");
@@ -70,7 +71,7 @@ class Check {
     if (!this.#pairs.length) {
       const text = `No original in the catalogue was found in ${this.#name}.`;
       const remarks = this.#media.warnings.map((warning) => el("div.remark", warning));
-      return notice({ figure: thumbnail(this.#media, 600), title: "No match", text }, remarks);
+      return notice({ figure: thumbnail(this.#media, 600), title: "No match", text }, remarks, similarList(this.#media.similar));
     }
     const judge = session.mayWrite() ? (pair, verdict) => this.#judge(pair, verdict) : null;
     const question = "If this match is wrong, say so, and it will not be made again.";

@@ -91,3 +91,13 @@ def test_confirmations_outlast_a_rename_and_a_rescan(site, visit, tmp_path):
         press(page, "Decided")
         expect(page.locator(".row small")).to_have_text(["Confirmed"])
         expect(page.locator(".about")).to_contain_text("new-large.jpg")
+
+
+def test_one_verdict_settles_originals_of_equal_bytes(site, visit):
+    for name in ("one", "again"):
+        site.register(name, jpeg(1))
+    site.find(copy_of(1), review=True)
+    page = visit("review")
+    expect(page.locator(".pairs button")).to_have_count(2)
+    judge(page, "c")
+    expect(page.get_by_text("All done")).to_be_visible()

@@ -86,7 +86,10 @@ export class Queue {
 
   async #judge(item, pair, verdict) {
     const [bench, wasOpen] = [this.#bench, isOpen(item)];
-    await call("PUT", this.#subject.judgement(item.record, pair), { verdict });
+    const record = await call("PUT", this.#subject.judgement(item.record, pair), { verdict });
+    // A verdict is on contents, so it also settles any other pair of the same bytes.
+    const verdicts = new Map(this.#subject.read(record).pairs.map((each) => [each.id, each.verdict]));
+    item.pairs.filter(({ id }) => verdicts.has(id)).forEach((each) => (each.verdict = verdicts.get(each.id)));
     pair.verdict = verdict;
     this.#subject.counted?.((waiting) => waiting + isOpen(item) - wasOpen);
     if (bench !== this.#bench) return;

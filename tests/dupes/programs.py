@@ -14,7 +14,7 @@ _CODING = """
     *ImageWidth *ImageHeight Bit*Sample BitDepth EncodingProcess ColorComponents
     ColorType ColorSpace YCbCr* ?Resolution ResolutionUnit ComponentsConfiguration Orientation
     Compression Filter Interlace PhotometricInterpretation Strip* RowsPerStrip SamplesPerPixel
-    PlanarConfiguration Encoder
+    PlanarConfiguration Encoder MediaData* *Bitrate AVCConfiguration* Unknown_* SourceImage*
 """
 
 

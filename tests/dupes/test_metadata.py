@@ -116,9 +116,12 @@ def test_a_picture_stays_for_what_only_it_holds(find, lib):
     assert kept(find()) == {f"{n}.jpg": f"better in one way: {c[0]}" for n, c in CASES.items()}
 
 
-def png_with(kind, body):
-    chunk = struct.pack(">I4s", len(body), kind) + body + zlib.crc32(kind + body).to_bytes(4)
-    return (data := plain("png"))[:-12] + chunk + data[-12:]
+def png_with(*kinds_and_bodies):
+    data = plain("png")
+    for kind, body in zip(kinds_and_bodies[::2], kinds_and_bodies[1::2], strict=True):
+        chunk = struct.pack(">I4s", len(body), kind) + body + zlib.crc32(kind + body).to_bytes(4)
+        data = data[:-12] + chunk + data[-12:]
+    return data
 
 
 def test_a_drawing_that_can_still_be_edited_is_the_best(find, lib):
@@ -167,6 +170,12 @@ HIDING_PLACES = {
     "PNG chunk": lambda v: png_with(b"prVt", v),
     "PNG compressed text": lambda v: png_with(b"zTXt", b"chara\0\0" + zlib.compress(v)),
     "PNG broken text": lambda v: png_with(b"zTXt", b"Software\0\0" + v),
+    "PNG text that the XMP only seems to repeat": lambda v: png_with(
+        b"tEXt",
+        b"scan:batch\0" + v,
+        b"iTXt",
+        b"XML:com.adobe.xmp\0\0\0\0\0" + xmp_packet("<dc:a>mine ours</dc:a>"),
+    ),
     "WebP chunk": webp_with,
     "GIF extension": lambda v: plain("gif")[:-1] + b"!\xff\x0bSOMEONE_1.0\4" + v + b"\0;",
     "TIFF second page": two_pages,

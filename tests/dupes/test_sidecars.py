@@ -68,6 +68,7 @@ def best(lib):
         ("less.jpg", "less.xmp"),
         ("less.jpg", "less.jpg.json"),
         ("less.jpg", "less.cos"),
+        ("less.jpg", "less.THM"),
         (f"{LONG}.jpg", f"{CUT}.json"),
         ("IMG_0001.jpg", "IMG_O0001.aae"),
     ],
@@ -117,12 +118,18 @@ def test_a_sidecar_is_not_left_to_a_file_that_only_borrows_it(find, lib):
     assert kept(find()) == {"pier.jpg": "only it has pier.json"}
 
 
-def test_previews_and_attributes_go_along_and_keep_nothing(find, lib, aside, best):
+def test_proxies_and_attributes_go_along_and_keep_nothing(find, lib, aside, best):
     put(lib / "less.jpg", samples.copy_of(1))
     put(lib / "._less.jpg", "attributes")
-    put(lib / "less.thm", samples.jpeg(2))
+    put(lib / "less.lrv", "a proxy")
     move_copies(find(), aside)
     assert list(contents(lib)) == ["best.jpg"]
+
+
+def test_a_copy_stays_for_its_finder_tags(find, lib, best):
+    put(lib / "less.jpg", samples.copy_of(1))
+    put(lib / "._less.jpg", b"\0\5\x16\7ATTR com.apple.metadata:_kMDItemUserTags\0bplist00Red")
+    assert kept(find()) == {"less.jpg": "only it has ._less.jpg"}
 
 
 def test_a_copy_stays_if_it_has_gained_a_sidecar_since(find, lib, aside, best):

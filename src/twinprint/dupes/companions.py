@@ -3,10 +3,12 @@
 import hashlib
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import IO
 
 from twinprint.catalogue.urls import Download
 from twinprint.dupes.records import File
@@ -16,6 +18,7 @@ from twinprint.media.files import open_path
 from twinprint.media.walk import has_media_name, real_name
 
 _PREVIEWS = {".thm", ".lrv"}
+_FINDER_NOTES = re.compile(rb"kMDItem(?:UserTags|FinderComment)")
 _LIVE_STILLS = {".heic", ".heif", ".jpg", ".jpeg"}
 _LIVE_VIDEOS = {".mov", ".mp4"}
 _LIVE_SECONDS = 6.5
@@ -70,12 +73,8 @@ class Companions:
         return [sidecar.parent / name for name in self._folder(sidecar).users(sidecar.name)]
 
     def valued_sidecars(self, path: Path) -> list[Path]:
-        """Those that can hold a person's work, as a preview or a system's attributes cannot."""
-        return [
-            other
-            for other in self.sidecars(path)
-            if other.suffix.lower() not in _PREVIEWS and not other.name.startswith("._")
-        ]
+        """Those that can hold a record or a person's work."""
+        return [other for other in self.sidecars(path) if self._is_valued(other)]
 
     def unmatched_sidecar(self, path: Path, best: Path) -> Path | None:
         """A sidecar of `path` that says what none of `best` does, but for the file's name."""
@@ -96,6 +95,18 @@ class Companions:
         return bool(self._link_targets) and any(
             real_name(each) in self._link_targets for each in (path, *self.sidecars(path))
         )
+
+    def _is_valued(self, sidecar: Path) -> bool:
+        """A camera's .thm has its video's EXIF. A proxy has nothing, and nor do most ._ files."""
+        if not sidecar.name.startswith("._"):
+            return sidecar.suffix.lower() != ".lrv"
+        with suppress(OSError, MediaError), self._open(sidecar) as file:
+            return bool(_FINDER_NOTES.search(file.read(_NAMED_WITHIN)))
+        return True
+
+    def _open(self, sidecar: Path) -> AbstractContextManager[IO[bytes]]:
+        download = self._downloads.get(sidecar)
+        return download.fetch() if download else open_path(sidecar)
 
     def _owns(self, path: Path, sidecar: Path) -> bool:
         return path.name in self._folder(path).owners[sidecar.name]
@@ -122,9 +133,9 @@ class Companions:
 
     def _digests(self, sidecar: Path, of: Path) -> set[bytes]:
         """Of the sidecar as it is, and with its picture's name blanked. None if unreadable."""
-        download, rest = self._downloads.get(sidecar), hashlib.sha256()
+        rest = hashlib.sha256()
         try:
-            with download.fetch() if download else open_path(sidecar) as file:
+            with self._open(sidecar) as file:
                 start = blanked = file.read(_NAMED_WITHIN)
                 while more := file.read(_NAMED_WITHIN):
                     rest.update(more)

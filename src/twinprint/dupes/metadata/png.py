@@ -84,10 +84,14 @@ def _fields(texts: list[tuple[str, bytes]]) -> Fields:
         elif name.startswith("exif:"):
             if blocks.keys().isdisjoint(("exif", "app1")):
                 yield from exif.from_text(name.removeprefix("exif:"), value)
-        elif not _HARMLESS_TEXT.fullmatch(name) and not (
-            (":" in name or name == "unknown") and value in packet
-        ):
+        elif not (_HARMLESS_TEXT.fullmatch(name) or _repeats(packet, name, value)):
             yield from text(name, value)
+
+
+def _repeats(packet: bytes, name: str, value: bytes) -> bool:
+    """A property whose namespace ImageMagick does not know is called "unknown"."""
+    is_named = ":" in name and name[name.index(":") :].encode() in packet.lower()
+    return (is_named or name == "unknown") and value in packet
 
 
 def _inflated(data: bytes) -> bytes:

@@ -17,7 +17,11 @@ def encoded(image, form="JPEG", **options):
     return file.getvalue()
 
 
-def _scaled(image, scale, random):
+def decoded(data):
+    return Image.open(io.BytesIO(data)).convert("RGB")
+
+
+def scaled(image, scale, random):
     size = [max(16, round(side * scale)) for side in image.size]
     if random.random() < 0.2:  # OpenCV's default, which aliases
         return Image.fromarray(cv2.resize(np.asarray(image), size))
@@ -29,15 +33,15 @@ def _jpeg(image, random, lowest=60, highest=95):
 
 
 def _twice(image, random):
-    first = _jpeg(_scaled(image, random.uniform(0.6, 0.9), random), random)
-    return _jpeg(_scaled(Image.open(io.BytesIO(first)), random.uniform(0.6, 1), random), random)
+    first = _jpeg(scaled(image, random.uniform(0.6, 0.9), random), random)
+    return _jpeg(scaled(Image.open(io.BytesIO(first)), random.uniform(0.6, 1), random), random)
 
 
 COPIES = {
-    "smaller.jpg": lambda i, r: _jpeg(_scaled(i, r.uniform(0.5, 0.95), r), r),
-    "small.jpg": lambda i, r: _jpeg(_scaled(i, r.uniform(0.25, 0.5), r), r, 50),
-    "smaller.png": lambda i, r: encoded(_scaled(i, r.uniform(0.4, 0.9), r), "PNG"),
-    "enlarged.jpg": lambda i, r: _jpeg(_scaled(i, r.uniform(1.2, 2.2), r), r, 75),
+    "smaller.jpg": lambda i, r: _jpeg(scaled(i, r.uniform(0.5, 0.95), r), r),
+    "small.jpg": lambda i, r: _jpeg(scaled(i, r.uniform(0.25, 0.5), r), r, 50),
+    "smaller.png": lambda i, r: encoded(scaled(i, r.uniform(0.4, 0.9), r), "PNG"),
+    "enlarged.jpg": lambda i, r: _jpeg(scaled(i, r.uniform(1.2, 2.2), r), r, 75),
     "coarse.jpg": lambda i, r: _jpeg(i, r, 20, 60),
     "resaved.jpg": lambda i, r: _jpeg(i, r, 60, 98),
     "twice.jpg": _twice,

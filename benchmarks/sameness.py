@@ -4,7 +4,6 @@ python -m benchmarks.sameness CORPUS [--count N] [--seed N]
 """
 
 import argparse
-import io
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -34,13 +33,9 @@ RESIZERS = {
 } | {"area": _opencv(cv2.INTER_AREA), "two taps": _opencv(cv2.INTER_LINEAR)}
 
 
-def decoded(data):
-    return Image.open(io.BytesIO(data)).convert("RGB")
-
-
 def copy_of(image, scale, resizer, quality=None):
     image = RESIZERS[resizer](image, tuple(round(side * scale) for side in image.size))
-    return decoded(material.encoded(image, quality=quality)) if quality else image
+    return material.decoded(material.encoded(image, quality=quality)) if quality else image
 
 
 def thumbnail(image, side, step):
@@ -48,7 +43,7 @@ def thumbnail(image, side, step):
     small = RESIZERS["area"](image, fit_area(image.size, side * side))
     slope = 1 + np.add(*np.mgrid[:8, :8]).ravel() / 12
     tables = [[8, *(step * share * slope[1:]).astype(int).tolist()] for share in (1, 1.6)]
-    return decoded(material.encoded(small, qtables=tables))
+    return material.decoded(material.encoded(small, qtables=tables))
 
 
 def invoice(seed, total):

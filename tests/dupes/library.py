@@ -81,12 +81,13 @@ def video(frames, sound=None, *, size=None, crf=20, codec="aac", container="mp4"
         # With its assembly, x264 does not give the same bytes twice.
         options = {"crf": str(crf), "preset": "veryfast", "x264-params": "asm=0:threads=1"}
         pictures = output.add_stream("libx264", rate, options, width=width, height=height)
-        track = None if sound is None else output.add_stream(codec, RATE, layout="mono")
+        layout = "stereo" if np.ndim(sound) == 2 else "mono"
+        track = None if sound is None else output.add_stream(codec, RATE, layout=layout)
         for frame in frames:
             output.mux(pictures.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame))))
         output.mux(pictures.encode())
         if track:
-            audio = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
+            audio = av.AudioFrame.from_ndarray(np.atleast_2d(sound), "fltp", layout)
             audio.sample_rate, audio.pts = RATE, 0
             output.mux(track.encode(audio) + track.encode())
     return file.getvalue()

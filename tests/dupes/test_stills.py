@@ -42,6 +42,7 @@ def test_turned_and_mirrored_copies_are_the_same(find, lib, turn):
     put(lib / "b.jpg", picture.transpose(turn), quality=90)
     [group] = find().groups
     assert group.members[1].reason == "encoded again, turned or mirrored"
+    assert bool(group.spare) == turn.name.startswith("ROTATE")
 
 
 @pytest.mark.parametrize("kind", material.NEAR_MISSES)

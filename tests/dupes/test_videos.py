@@ -1,7 +1,12 @@
+import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
+from benchmarks.dupes_material import exposure
+from tests import samples
 from tests.dupes.library import RATE, names, pan, put, tune, video
+from twinprint.media import open_media
 from twinprint.media.operations import contrast
 
 FRAMES = pan(1)
@@ -96,3 +101,65 @@ def test_a_sharper_mute_copy_is_kept(find, lib):
     found = find()
     assert names(found) == [["sound.mp4", "mute.mp4"]]
     assert found.saving == 0
+
+
+def test_fast_motion_is_found_at_half_the_size_and_rate(find, lib):
+    scene = np.asarray(samples.picture(7, (400, 144)))
+    flicker = 1 + 0.3 * np.sin(np.arange(60) * 2 * np.pi * 8 / 30 + 1.5)
+    frames = [
+        (0.75 * gain * scene[:, 3 * n :][:, :192]).astype("u1") for n, gain in enumerate(flicker)
+    ]
+    put(lib / "half.mp4", video(frames[::2], size=(96, 72), rate=15))
+    put(lib / "original.mp4", video(frames, rate=30))
+    assert names(find()) == [["original.mp4", "half.mp4"]]
+
+
+DEGRADED = {
+    "blurred": lambda frame, random: cv2.GaussianBlur(frame, (0, 0), 0.7),
+    "sharpened": lambda frame, random: cv2.addWeighted(
+        frame, 1.5, cv2.blur(frame, (5, 5)), -0.5, 0
+    ),
+    "noised": lambda frame, random: np.asarray(exposure(Image.fromarray(frame), random)),
+}
+
+
+@pytest.mark.parametrize("kind", DEGRADED)
+def test_a_degraded_copy_in_more_bytes_is_not_best(find, lib, kind):
+    original, random = put(lib / "original (1).mp4", video(FRAMES)), np.random.default_rng(1)
+    with open_media(original) as clip:
+        frames = [DEGRADED[kind](frame.rgb(), random) for _, frame in clip.frames()]
+    put(lib / "a.mp4", video(frames, crf=12))
+    assert names(find()) == [["original (1).mp4", "a.mp4"]]
+
+
+def low_passed(sound):
+    spectrum = np.fft.rfft(sound)
+    return np.fft.irfft(spectrum[: len(spectrum) // 2], len(sound)).astype(np.float32)
+
+
+RICH = tune(1) + noise(1) / 5
+WIDE = np.array([tune(1), tune(2)])
+POORER = {
+    "lossy": ({"sound": RICH, "codec": "flac"}, {"sound": RICH}),
+    "muffled": ({"sound": RICH}, {"sound": low_passed(RICH)}),
+    "mono in two channels": ({"sound": WIDE}, {"sound": np.array([WIDE.mean(0)] * 2)}),
+}
+
+
+@pytest.mark.parametrize("kind", POORER)
+def test_the_fuller_sound_is_never_given_up(find, lib, kind):
+    fuller, poorer = ({"container": "matroska"} | options for options in POORER[kind])
+    put(lib / "a.mkv", video(FRAMES, **poorer))
+    small = put(lib / "small.mkv", video(FRAMES, size=(128, 96), **fuller))
+    [group] = find().groups
+    assert group.members[1].keep == "better in one way: fuller sound"
+    small.unlink()
+    put(lib / "original (1).mkv", video(FRAMES, **fuller))
+    assert names(find()) == [["original (1).mkv", "a.mkv"]]
+
+
+def test_a_smaller_copy_with_poorer_sound_is_spare(find, lib):
+    put(lib / "original.mp4", video(FRAMES, RICH))
+    put(lib / "small.mp4", video(FRAMES, low_passed(RICH), size=(128, 96)))
+    [group] = find().groups
+    assert (group.members[1].reason, group.members[1].keep) == ("less detail, poorer sound", None)

@@ -7,6 +7,7 @@ from twinprint.catalogue.sources import digest_of
 from twinprint.dupes.damage import Scans
 from twinprint.dupes.records import File, Verdict
 from twinprint.dupes.stills import compare_stills, have_equal_pixels
+from twinprint.dupes.turns import MIRRORINGS
 from twinprint.errors import MediaError
 from twinprint.media import Still, Video, open_media
 from twinprint.workers import report
@@ -40,6 +41,9 @@ def _compare(first: File, second: File, turns: tuple[int, ...]) -> Verdict:
                 break
         verdict = verdicts[0] if verdicts[-1].difference else verdicts[-1]
         if verdict.difference is None:
+            # An arrow that is turned half round is its mirror image too.
+            mirrored = verdict.turned and not MIRRORINGS.isdisjoint(turns)
+            verdict = replace(verdict, mirrored=mirrored)
             verdict = _compare_the_rest(first, second, _with_damage(first, a, second, b, verdict))
     return verdict
 
@@ -52,7 +56,7 @@ def _compare_pictures(
     if isinstance(a, Video) and isinstance(b, Video):
         from twinprint.dupes.videos import compare_videos
 
-        return compare_videos(a, b, turn, (first.profile.rate, second.profile.rate))
+        return compare_videos(first, a, second, b, turn)
     return Verdict("content")
 
 
@@ -67,6 +71,8 @@ def _with_damage(
     # A failing disk changes bytes in place. Saving again changes the length, and tagging no pixel.
     one_length = len(x.data) == len(y.data) if x and y else first.bytes == second.bytes
     doubtful = one_length and not (any(damaged) or verdict.turned or have_equal_pixels(a, b))
+    if doubtful and not verdict.proved:
+        verdict = replace(verdict, lead=0, advantage=None)
     return replace(verdict, damaged=damaged, doubtful=doubtful)
 
 
@@ -75,15 +81,30 @@ def _compare_the_rest(first: File, second: File, verdict: Verdict) -> Verdict:
     if a.taken and b.taken and not _one_moment(a.taken, b.taken):
         return Verdict("shot")
     if a.sounds and b.sounds:
-        from twinprint.dupes.sound import holds_sound_of
-
-        richer, poorer = (first, second) if a.sounds >= b.sounds else (second, first)
-        if not holds_sound_of(richer.source, poorer.source):
-            return Verdict("sound")
+        if a.sounds >= b.sounds:
+            verdict = _with_sound(first, second, verdict)
+        else:
+            verdict = _with_sound(second, first, verdict.swapped()).swapped()
+        if verdict.difference:
+            return verdict
     longer = (a.duration or 0) - (b.duration or 0)
     if abs(longer) > _EQUAL_LENGTH + 1 / min(a.rate, b.rate) and not verdict.lead:
         return replace(verdict, lead=1 if longer > 0 else -1, advantage="length")
     return verdict
+
+
+def _with_sound(first: File, second: File, verdict: Verdict) -> Verdict:
+    """`first` has at least as many tracks."""
+    from twinprint.dupes.fidelity import fidelity
+    from twinprint.dupes.sound import paired_tracks
+
+    if (pairs := paired_tracks(first.source, second.source)) is None:
+        return Verdict("sound")
+    tracks = [fidelity(*pair) for pair in pairs]
+    better = [any(track.better[side] for track in tracks) for side in (0, 1)]
+    # What fills a hole may be noise. Only the picture can show which file is the source.
+    settled = verdict.lead != 0 or all(track.equal for track in tracks)
+    return replace(verdict, better_sound=better, proved=verdict.proved and settled)
 
 
 def _one_moment(first: str, second: str) -> bool:

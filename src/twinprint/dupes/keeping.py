@@ -36,6 +36,10 @@ def why_keep(
         return f"only it has {sidecar.name}"
     if companions.is_linked_to(path):
         return "a link leads to it"
+    if verdict and verdict.mirrored:
+        return "a mirror image, which may be meant"
+    if verdict and not verdict.proved:
+        return "it cannot be told that it holds no detail of its own"
     if companions.live_video_of(file) and not companions.live_video_of(best):
         return "a Live Photo, and the best copy has no video"
     if _APP_LIBRARY.search(file.path):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from math import prod
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -14,14 +14,17 @@ from twinprint.dupes.records import SKETCH_SIDE, Profile
 from twinprint.errors import MediaError
 from twinprint.features.blankness import is_blank
 from twinprint.media import Picture, Pixels, Still, Video, files, fit_area, open_media, signatures
+from twinprint.media.memory import ArrayPicture
 from twinprint.media.plugins import decoding, read_header
 from twinprint.media.raw import may_be_raw
 from twinprint.media.resize import resize
+from twinprint.media.samples import SampleReader, own_range, stretched
 from twinprint.workers import alive, report
 
 _GLANCE = 128 * 128
 """Pixels."""
-_SKETCH_RATE = 8
+_SKETCH_RATE = 16
+"""Fewer frames a second leave the mean of fast motion to chance."""
 _SKETCH_SIZE = SKETCH_SIDE, SKETCH_SIDE
 _TAG = ExifTags.Base
 
@@ -49,6 +52,8 @@ def read_profile(
                 if facts.get("duration"):
                     facts["rate"] = getattr(image, "n_frames", 1) / facts["duration"]
                 facts |= _picture_facts(image)
+        if facts["blank"] and facts.get("deep") and media.kind == "image":
+            facts["blank"] = _is_empty_at_own_range(file)
     profile = Profile(
         kind=media.kind,
         size=media.size,
@@ -96,6 +101,14 @@ def _is_empty(grey: Pixels) -> bool:
     """A moon in a black sky, or one line on a page, is little on the whole but is not blank."""
     steps = (np.abs(np.diff(grey.astype(np.int16), axis=axis)).max() for axis in (0, 1))
     return int(max(steps)) < 16 and is_blank(np.dstack([grey] * 3))
+
+
+def _is_empty_at_own_range(file: IO[bytes]) -> bool:
+    """Ten bits in a file of sixteen are all but black."""
+    file.seek(0)
+    if (page := SampleReader(file).page(0)) is None:
+        return True
+    return _is_empty(_glance(ArrayPicture(stretched(page, *own_range(page)))))
 
 
 def _picture_facts(image: Any) -> dict[str, Any]:

@@ -58,8 +58,9 @@ def promise(file: File) -> tuple[object, ...]:
 
 def lead(first: File, second: File, verdict: Verdict) -> int:
     """1 if `first` is the better copy, -1 if `second` is, and 0 if nothing tells them apart."""
-    ours = _essentials(first, verdict.damaged[0]), verdict.lead, _extras(first.profile)
-    theirs = _essentials(second, verdict.damaged[1]), 0, _extras(second.profile)
+    sounds, damaged = verdict.better_sound, verdict.damaged
+    ours = _essentials(first, damaged[0]), verdict.lead, sounds[0], _extras(first.profile)
+    theirs = _essentials(second, damaged[1]), 0, sounds[1], _extras(second.profile)
     return (ours > theirs) - (ours < theirs)
 
 
@@ -112,6 +113,7 @@ def _contrasts(first: File, second: File, verdict: Verdict) -> list[tuple[str, s
             (harmed[1] > harmed[0], "undamaged", "damaged"),
             (a.is_raw > b.is_raw, "RAW", "not RAW"),
             (a.sounds > b.sounds, "sound", "fewer sound tracks" if b.sounds else "no sound"),
+            (verdict.better_sound[0], "fuller sound", "poorer sound"),
             (a.transparent > b.transparent, "transparency", "no transparency"),
             (a.deep > b.deep, "most bit depth", "less bit depth"),
             (a.pages > 1 and a.area > b.area, "largest pages", "smaller pages"),

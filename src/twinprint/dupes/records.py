@@ -51,6 +51,26 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """Which of two duplicates has the better picture."""
+
+    sign: int = 0
+    """1 for the first, -1 for the second, 0 for neither."""
+    advantage: Advantage | None = None
+    proved: bool = True
+    """Whether the other is shown to hold nothing more. If not, `sign` is a guess."""
+
+    def __neg__(self) -> "Lead":
+        return replace(self, sign=-self.sign)
+
+    @staticmethod
+    def of_all(pages: Sequence["Lead"]) -> "Lead":
+        first = next((page for page in pages if page.sign), pages[0])
+        agreed = all(page.proved and page.sign in (0, first.sign) for page in pages)
+        return replace(first, proved=agreed)
+
+
+@dataclass(frozen=True)
 class Verdict:
     """What a close look at two files showed."""
 
@@ -63,9 +83,21 @@ class Verdict:
     """Whether decoding all of each showed damage."""
     doubtful: bool = False
     """Whether one seems to be the other with some bytes changed, and neither shows damage."""
+    proved: bool = True
+    """Whether the picture that does not lead is shown to hold nothing more than the other."""
+    mirrored: bool = False
+    better_sound: Sequence[bool] = (False, False)
+    """Whether the sound of each holds, or may hold, something that the other's lacks."""
+
+    @classmethod
+    def of(cls, lead: Lead, turn: int) -> "Verdict":
+        advantage = lead.advantage if lead.sign else None
+        return cls(None, lead.sign, advantage, turn != 1, proved=lead.proved)
 
     def swapped(self) -> "Verdict":
-        return replace(self, lead=-self.lead, damaged=self.damaged[::-1])
+        return replace(
+            self, lead=-self.lead, damaged=self.damaged[::-1], better_sound=self.better_sound[::-1]
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

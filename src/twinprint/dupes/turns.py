@@ -1,6 +1,7 @@
 """The eight ways to turn and mirror a picture, numbered as EXIF orientations are."""
 
 TURNS = range(1, 9)
+MIRRORINGS = frozenset({2, 4, 5, 7})
 
 
 def inverse(turn: int) -> int:

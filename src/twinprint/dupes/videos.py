@@ -13,9 +13,11 @@ from math import prod
 import cv2
 import numpy as np
 
+from twinprint.dupes.blocks import LEAST_SIDE, coefficients
 from twinprint.dupes.difference import difference_in
-from twinprint.dupes.lineage import Spectra
-from twinprint.dupes.records import Advantage, Verdict
+from twinprint.dupes.records import File, Lead, Verdict
+from twinprint.dupes.residual import Residual
+from twinprint.dupes.scaling import Resizing
 from twinprint.media import Picture, Pixels, Size, Video, fit_area
 from twinprint.media.resize import turn_size, turn_upright
 from twinprint.sameness import VIDEO, Limit, changes_between, common_size
@@ -29,7 +31,7 @@ _BRIEF = 0.13
 """Seconds for which frames may lack a like, since a lower frame rate drops them."""
 _GLIMPSE = Limit(14, 7, 48)
 _AVERAGED = 3
-_SPECTRA_FRAMES = 12
+_DETAIL_FRAMES = 12
 
 
 @dataclass
@@ -79,8 +81,9 @@ class _Differs(Exception):
     """One video shows something that the other does not."""
 
 
-def compare_videos(a: Video, b: Video, turn: int, rates: tuple[float, float]) -> Verdict:
-    """`turn` is the EXIF orientation that lays `b` on `a`. `rates` are in frames a second."""
+def compare_videos(first: File, a: Video, second: File, b: Video, turn: int) -> Verdict:
+    """`turn` is the EXIF orientation that lays `b` on `a`."""
+    rates = first.profile.rate, second.profile.rate
     sizes = a.size, turn_size(b.size, turn)
     size = common_size(*sizes, _AREA)
     glimpse_size = fit_area(size, min(_GLIMPSE_AREA, prod(size) // 8))
@@ -88,23 +91,24 @@ def compare_videos(a: Video, b: Video, turn: int, rates: tuple[float, float]) ->
     faster_first = rates[0] >= rates[1]
     pairing = _Pairing(*((ours, theirs) if faster_first else (theirs, ours)), min(rates))
     samples: list[tuple[Pixels, Pixels]] = []
-    stride = max(1, int((a.duration or 0) / _SPECTRA_FRAMES))
+    stride = max(1, int((a.duration or 0) / _DETAIL_FRAMES))
     try:
-        for second, found in groupby(pairing, lambda pair: int(pair[0].time)):
+        for time, found in groupby(pairing, lambda pair: int(pair[0].time)):
             pairs = [pair if faster_first else pair[::-1] for pair in _spread(found)]
             x, y = (_mean([pair[side].rgb(size) for pair in pairs]) for side in (0, 1))
             if differs := difference_in(changes_between(x, y, VIDEO)):
                 return Verdict(differs)
-            if second % stride == 0 and len(samples) < _SPECTRA_FRAMES:
+            if time % stride == 0 and len(samples) < _DETAIL_FRAMES:
                 samples.append((pairs[-1][0].grey(), pairs[-1][1].grey()))
     except _Differs:
         return Verdict("content")
     if not samples:
         return Verdict("content")
-    lead, advantage = _by_detail(samples)
-    if advantage != "detail" and pairing.unpaired > 0.15 * pairing.paired:
-        lead, advantage = (1 if faster_first else -1), "motion"
-    return Verdict(None, lead, advantage, turn != 1)
+    lead = _by_detail(samples, (first.bytes, second.bytes))
+    if lead.advantage != "detail" and pairing.unpaired > 0.15 * pairing.paired:
+        sign = 1 if faster_first else -1
+        lead = Lead(sign, "motion", lead.proved and lead.sign != -sign)
+    return Verdict.of(lead, turn)
 
 
 class _Pairing:
@@ -157,17 +161,33 @@ def _mean(frames: list[Pixels]) -> Pixels:
     return np.rint(np.mean(frames, axis=0, dtype=np.float32)).astype(np.uint8)
 
 
-def _by_detail(samples: list[tuple[Pixels, Pixels]]) -> tuple[int, Advantage | None]:
-    first, second = (prod(frame.shape) for frame in samples[0])
-    if first < second:
-        lead, advantage = _by_detail([(b, a) for a, b in samples])
-        return -lead, advantage
-    spectra = Spectra.of(samples)
-    # Every encoding wears some of the middle frequencies away. The highest gain its artefacts.
-    ratio = spectra.ratio(3, 10)
-    if first > 1.02 * second:
-        enlarged = spectra.cliff < 0.25 and ratio < 1 and spectra.ratio(10, 17) < 0.97
-        return (-1, "enlarged") if enlarged else (1, "detail")
-    # More contrast, as when colour tags are lost, lifts the low frequencies too. It is no detail.
-    ratio /= spectra.ratio(1, 3)
-    return (0, None) if abs(ratio - 1) < 0.003 else (1 if ratio > 1 else -1, "generation")
+def _by_detail(samples: list[tuple[Pixels, Pixels]], lengths: tuple[int, int]) -> Lead:
+    """From a few pairs of grey frames, and the bytes of each file."""
+    # A stream may change its frame size on the way.
+    first, second = (frame.shape for frame in samples[0])
+    samples = [(a, b) for a, b in samples if (a.shape, b.shape) == (first, second)]
+    if prod(first) < prod(second):
+        return -_by_detail([(b, a) for a, b in samples], lengths[::-1])
+    if all(np.array_equal(a, b) for a, b in samples):
+        return Lead()
+    if min(second) < LEAST_SIDE:
+        return Lead(int(first != second), "detail", proved=False)
+    if first != second:
+        resizing = Resizing(samples)
+        return resizing.enlargement() or Lead(1, "detail", resizing.is_reduction())
+    ours, theirs = (np.vstack([coefficients(pair[n]) for pair in samples]) for n in (0, 1))
+    # More contrast, as when colour tags are lost, lifts the lowest band too. It is no detail.
+    residual = Residual.of(ours, theirs * Residual.of(ours, theirs).gain[0])
+    if residual.surplus < 0:
+        return -_by_residual(residual.swapped(), lengths[::-1])
+    return _by_residual(residual, lengths)
+
+
+def _by_residual(residual: Residual, lengths: tuple[int, int]) -> Lead:
+    """The first has the more power."""
+    if residual.gain[1] > 1.05:
+        return Lead(-1 if residual.is_sharpening else 1, "detail", proved=False)
+    # Noise and banding are dear to encode.
+    if residual.evenness > 0.5 and residual.surplus < 1 and lengths[0] > 2 * lengths[1]:
+        return Lead(-1, "generation", proved=False)
+    return Lead(1, "generation", proved=residual.surplus > 0.2)

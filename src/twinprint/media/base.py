@@ -32,6 +32,8 @@ class Picture(ABC):
 
     size: Size
     """As a viewer shows it, at full resolution."""
+    profile: bytes | None = None
+    """The ICC profile by which its colours are converted."""
 
     @abstractmethod
     def rgb(self, size: Size | None = None) -> Pixels:
@@ -47,6 +49,10 @@ class Picture(ABC):
         A picture with transparency lies on white, unless it would all but vanish there.
         """
         return None
+
+    def without_profile(self) -> "Picture":
+        """The picture in its own colour space, as its encoder saw it."""
+        return self
 
 
 class Media(ABC):

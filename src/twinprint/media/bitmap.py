@@ -33,7 +33,7 @@ class Bitmap(Picture):
         self._image = image
         self._orientation = orientation or exif_orientation(image) or 1
         profile = image.info.get("icc_profile")
-        self._profile = profile if isinstance(profile, bytes) else None
+        self.profile = profile if isinstance(profile, bytes) else None
         self._transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
         self.size = turn_size(image.size, self._orientation)
 
@@ -50,6 +50,11 @@ class Bitmap(Picture):
         other._ground = BLACK if self._ground == WHITE else WHITE
         return other
 
+    def without_profile(self) -> Picture:
+        other = copy.copy(self)
+        other.profile = None
+        return other
+
     def _decode(self, size: Size) -> tuple[Image.Image, Extent]:
         """The stored picture at `size` or larger, and its exact extent in those pixels."""
         self._image.load()
@@ -61,7 +66,7 @@ class Bitmap(Picture):
             pixels, mode = _flatten(pixels, self._ground or BLACK), "RGB"
         if mode == "RGB" and self._transfer in hdr.TRANSFERS:
             pixels = hdr.tone_map(pixels * np.uint16(257), self._transfer)
-        return turn_upright(to_srgb(pixels, mode, self._profile), self._orientation)
+        return turn_upright(to_srgb(pixels, mode, self.profile), self._orientation)
 
     def _shrink(self, size: Size) -> tuple[Pixels, str]:
         """The stored picture at `size`, and its mode: L, RGB, CMYK or premultiplied RGBa."""

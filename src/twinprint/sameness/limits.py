@@ -46,6 +46,6 @@ RESIZED = Limits(
     shift=1,
     aliasing=11,
 )
-ONE_SIZE = Limits(Limit(4, 2.3, 24), Limit(2.5, 1.6, 10), Limit(3, 2, 10), 1.5, 1, 0.8, shift=0.15)
+ONE_SIZE = Limits(Limit(4, 2.5, 24), Limit(2.5, 1.6, 10), Limit(3, 2, 10), 1.5, 1, 0.8, shift=0.15)
 VIDEO = Limits(Limit(10, 3.3, 45), Limit(6, 3, 26), Limit(5, 2.5, 14), 2.5, 1.6, 2.5, shift=1)
 """For the mean of a few frames."""

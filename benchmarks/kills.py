@@ -24,6 +24,7 @@ from functools import partial
 from hashlib import sha256
 from itertools import cycle
 from pathlib import Path
+from threading import Timer
 
 from tests.samples import picture
 from twinprint import Catalogue
@@ -40,11 +41,17 @@ class InProcess(Pool):
 
 
 def forked(work, location, kill_after=None):
-    """What `work` yields before it ends, how long that took, and whether a kill ended it."""
+    """What `work` yields before it ends, and whether a kill ended it.
+
+    The seconds count from its first transaction, since an earlier kill would prove little.
+    """
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
             with Catalogue(location, pool=InProcess(1)) as catalogue:
+                if kill_after is not None:
+                    kill = Timer(kill_after, os.kill, (os.getpid(), signal.SIGKILL))
+                    on_first_write(catalogue, kill.start)
                 for each in work(catalogue):
                     os.write(writing, pickle.dumps(each))
         except BaseException:
@@ -52,16 +59,33 @@ def forked(work, location, kill_after=None):
             os._exit(1)
         os._exit(0)
     os.close(writing)
-    start, said = time.perf_counter(), []
-    if kill_after is not None:
-        time.sleep(kill_after)
-        os.kill(child, signal.SIGKILL)
+    said = []
     with os.fdopen(reading, "rb") as pipe:
         while pipe.peek():
             said.append(pickle.load(pipe))
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert status in (0, -signal.SIGKILL), "The command failed."
-    return said, time.perf_counter() - start, bool(status)
+    return said, bool(status)
+
+
+def on_first_write(catalogue, call):
+    database, write = catalogue.store.database, catalogue.store.database.write
+
+    def first(*arguments, **options):
+        database.write = write
+        call()
+        return write(*arguments, **options)
+
+    database.write = first
+
+
+def timing(command, catalogue):
+    """The seconds from its first transaction to its end, if it has one."""
+    starts = []
+    on_first_write(catalogue, lambda: starts.append(time.perf_counter()))
+    list(command(catalogue))
+    catalogue.close()
+    yield from (time.perf_counter() - start for start in starts)
 
 
 def state_of(catalogue):
@@ -125,7 +149,7 @@ class History:
             catalogue.export_to(self.folder / "next.export", overwrite=True)
             yield [place.name for place in catalogue.places_below(self.photos)]
 
-        [names], *_ = forked(prepare, self.location)
+        [names], _ = forked(prepare, self.location)
         chosen = self.chance.sample(names, (len(names) + 1) // 2)
         return lambda catalogue: [catalogue.remove(filter(catalogue.original, chosen))]
 
@@ -142,18 +166,19 @@ class History:
 
 
 def kill_often(history, name, command, tally):
-    states, *_ = forked(partial(rehearsal, command), history.copy())
+    states, _ = forked(partial(rehearsal, command), history.copy())
     if name != "remove":
         kept = [{(digest, label) for digest, label, *_ in state} for state in states]
         assert all(kept[0] - {(d, None) for d, _ in now} <= now for now in kept), "It forgets."
-    _, seconds, _ = forked(command, history.copy())
+    seconds, _ = forked(partial(timing, command), history.copy())
+    if not seconds:
+        return
     for _ in range(KILLS_EACH):
         killed = False
         while not killed:
-            said, _, killed = forked(
-                command, copy := history.copy(), history.chance.random() * seconds
-            )
-        (left, resumed), *_ = forked(partial(inspection, command, history.contents), copy)
+            delay = history.chance.random() * seconds[0]
+            said, killed = forked(command, copy := history.copy(), delay)
+        (left, resumed), _ = forked(partial(inspection, command, history.contents), copy)
         assert left in states[len(said) :], f"A killed {name} left a state of its own."
         assert resumed == states[-1], f"A killed {name} did not resume."
         tally[name, "before" if left == states[0] else "after" if left == resumed else "amid"] += 1
@@ -163,6 +188,7 @@ def kill_often(history, name, command, tally):
 
 
 def main(kills=600, seed=0):
+    sys.setswitchinterval(1e-5)  # The kill comes from a thread, which must not be kept waiting.
     segments.MOST_LOOSE = 12_000  # So that a few pictures are sealed and merged as thousands are.
     tally = Counter()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,8 @@
 """A whole catalogue as one file: JSON objects, one a line, under gzip.
 
-The first line names the format and its version, each further one is an original or a "not a copy"
-pair, and the last counts them. Every later release must read what this one writes.
+The first line names the format and its version, each further one is an original, a "not a copy"
+pair or a record of the review page, and the last counts them.
+Every later release must read what this one writes.
 """
 
 import base64
@@ -15,7 +16,7 @@ from typing import IO, Any
 
 from twinprint.errors import FormatError
 from twinprint.store.base import Entry
-from twinprint.store.records import Fingerprint, NotCopy, Original, Place, Registration
+from twinprint.store.records import Fingerprint, NotCopy, Original, Place, Registration, Review
 
 VERSION = 2
 
@@ -89,6 +90,8 @@ def _check_heading(line: bytes) -> None:
 def _to_json(entry: Entry) -> dict[str, Any]:
     if isinstance(entry, NotCopy):
         return {"not_copy": entry.digests, "added": entry.added}
+    if isinstance(entry, Review):
+        return {"review": entry.collection, "key": entry.key, "record": entry.record}
     return {
         "original": {field: getattr(entry.original, field) for field in _ORIGINAL},
         "fingerprints": {
@@ -108,6 +111,8 @@ def _from_json(record: Any) -> Entry:
         _require(_is_digest(first) and _is_digest(second) and first < second)
         _require(_is_time(record["added"]))
         return NotCopy((first, second), record["added"])
+    if "review" in record:
+        return Review(record["review"], record["key"], record["record"])
     facts = _checked(record["original"], _ORIGINAL)
     facts |= {"size": facts["size"] and tuple(facts["size"]), "warnings": tuple(facts["warnings"])}
     fingerprints = []

@@ -15,9 +15,10 @@ from twinprint.store.records import (
     Place,
     Registered,
     Registration,
+    Review,
 )
 
-Entry = Registration | NotCopy
+Entry = Registration | NotCopy | Review
 
 
 class Store(ABC):
@@ -173,7 +174,7 @@ class Store(ABC):
 
     @abstractmethod
     def dump(self) -> Generator[Entry, None, None]:
-        """Everything as it was at one moment, streamed."""
+        """Everything as it was at one moment, streamed; then the review page's verdicts."""
 
     @abstractmethod
     def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[str]:

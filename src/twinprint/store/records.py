@@ -14,6 +14,8 @@ Change = Literal["added", "updated", "moved", "duplicate", "unchanged"]
 
 MOST_PLACES = 100
 """So many files of equal bytes are looked at to tell whether one more has moved from there."""
+REVIEWED = "confirmations", "flags", "groups"
+"""The server's collections that hold verdicts."""
 URL_START = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 
 
@@ -115,6 +117,25 @@ class NotCopy:
     digests: tuple[str, str]
     """In ascending order."""
     added: float
+
+
+@dataclass(frozen=True)
+class Review:
+    """One of the server's records that holds a verdict. Raises `ValueError` if it can be none."""
+
+    collection: str
+    key: str
+    record: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if not (
+            self.collection in REVIEWED
+            and re.fullmatch("[0-9a-f-]{1,129}", self.key)
+            and isinstance(self.record, dict)
+            and self.record.get("id", self.key) == self.key
+            and self.record.get("status") in (None, "waiting", "decided")
+        ):
+            raise ValueError("it is no record of a review")
 
 
 @dataclass(frozen=True)

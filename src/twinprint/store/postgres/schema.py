@@ -3,6 +3,8 @@
 The first six tables mean what they do in `store.sqlite.schema`.
 """
 
+from twinprint.store.sql import reviews
+
 FORMAT = 2
 
 _PLACES = """
@@ -123,6 +125,30 @@ BEGIN
 END $$;
 CREATE TRIGGER unlinked AFTER DELETE ON links FOR EACH ROW EXECUTE FUNCTION unlinked();
 """
+
+SERVER = (
+    "CREATE TABLE server (format integer NOT NULL)",
+    f"INSERT INTO server VALUES ({reviews.FORMAT})",
+    """CREATE TABLE records (
+        serial bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+        collection text NOT NULL,
+        key text NOT NULL,
+        status text,
+        json text NOT NULL,
+        UNIQUE (collection, key)
+    )""",
+    *reviews.INDEXES,
+    # A file lies in parts, from 0. Its edition tells it from others that have had its key.
+    """CREATE TABLE files (
+        key text NOT NULL,
+        part integer NOT NULL,
+        edition text NOT NULL,
+        data bytea NOT NULL,
+        PRIMARY KEY (key, part)
+    )""",
+    "ALTER TABLE files ALTER data SET STORAGE EXTERNAL",
+)
+"""The tables of the server's state."""
 
 SETTLE = """
 WITH taken AS (DELETE FROM tallies RETURNING *)

@@ -1,13 +1,17 @@
 """What is particular to a store in Postgres."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from twinprint import files
 from twinprint.errors import CatalogueError
 from twinprint.store.postgres.database import PostgresDatabase
-from twinprint.store.postgres.schema import FORMAT, SIZE
+from twinprint.store.postgres.schema import FORMAT, SERVER, SIZE
 from twinprint.store.postgres.server import Server
+from twinprint.store.records import Review
+from twinprint.store.sql import reviews
+from twinprint.store.sql.database import Connection
 from twinprint.store.sql.store import SqlStore
 
 
@@ -41,5 +45,21 @@ class PostgresStore(SqlStore[PostgresDatabase]):
     def annex(self, name: str) -> str:
         return self._server.url_of(f"twinprint_{name}")
 
+    def _reviews(self, connection: Connection) -> Iterator[Review]:
+        if _has_state(connection):
+            yield from reviews.read(connection)
+
+    def _restore(self, connection: Connection, entries: list[Review]) -> None:
+        for statement in () if _has_state(connection) else SERVER:
+            connection.execute(statement)
+        reviews.write(connection, entries)
+
     def _disk_bytes(self) -> int:
         return int(self.database.ask(SIZE)[0][0])
+
+
+def _has_state(connection: Connection) -> bool:
+    if connection.execute("SELECT to_regclass('server') IS NULL").fetchone()[0]:
+        return False
+    reviews.require_format(connection.execute("SELECT format FROM server").fetchone()[0])
+    return True

@@ -3,7 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from twinprint.errors import CatalogueError
@@ -18,6 +18,7 @@ from twinprint.store.records import (
     Place,
     Registered,
     Registration,
+    Review,
 )
 from twinprint.store.sql import audit, places, removing, rows, writing
 from twinprint.store.sql.database import Connection, Database, every_row
@@ -191,20 +192,26 @@ class SqlStore(Store, Generic[DatabaseT]):
                 yield Registration(original, fingerprints, tuple(map(rows.to_place, further)))
             pairs = connection.execute("SELECT * FROM not_copies ORDER BY 1, 2")
             yield from map(rows.to_not_copy, pairs)
+            yield from self._reviews(connection)
 
     def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[str]:
         def take_all(connection: Connection) -> Counter[str]:
             changes: Counter[str] = Counter()
+            reviews = []
             [(last_id,)] = connection.execute("SELECT max(id) FROM originals")
             writer = writing.Writer(self.database, connection, replace, last_id=last_id or 0)
             for entry in entries:
                 if isinstance(entry, NotCopy):
                     writing.add_not_copy(connection, entry)
+                elif isinstance(entry, Review):
+                    reviews.append(entry)
                 else:
                     done = writer.register(entry)
                     placed = done.change in ("moved", "duplicate")
                     changes["updated" if placed else done.change] += 1
                     changes.update(["earlier"] * bool(done.earlier))
+            if reviews:
+                self._restore(connection, reviews)
             return changes
 
         return self.database.write(take_all, repeatable=isinstance(entries, list))
@@ -223,6 +230,13 @@ class SqlStore(Store, Generic[DatabaseT]):
 
     def problems(self) -> list[str]:
         return audit.problems(self.database)
+
+    @abstractmethod
+    def _reviews(self, connection: Connection) -> Iterator[Review]: ...
+
+    @abstractmethod
+    def _restore(self, connection: Connection, entries: list[Review]) -> None:
+        """The last step of a transaction."""
 
     @abstractmethod
     def _disk_bytes(self) -> int: ...

@@ -18,7 +18,7 @@ from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, PLACES, SCHEMA
 
 FILE_NAME = "catalogue.sqlite"
 
-_PATIENCE = 60
+PATIENCE = 60
 """Seconds to wait for another writer. Only a large import or removal holds the lock so long."""
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 """What systems put into a folder that its user thinks empty."""
@@ -90,7 +90,7 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             try:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             finally:
-                connection.execute(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
+                connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000}")
 
     def _damaged(self, cause: object) -> CatalogueError:
         return CatalogueError(
@@ -128,7 +128,7 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             raise
 
     def _connect(self, mode: str, may_freeze: bool) -> tuple[sqlite3.Connection, bool]:
-        connection = attach(self._path, mode, _PATIENCE)
+        connection = attach(self._path, mode, PATIENCE)
         try:
             outdated = self._format(connection) < FORMAT
             connection.executescript(
@@ -219,7 +219,7 @@ class SqliteDatabase(Database[sqlite3.Connection]):
 
     def _explain(self, error: Exception) -> CatalogueError:
         reason = {
-            sqlite3.SQLITE_BUSY: f"has been locked by another writer for {_PATIENCE} s; try again",
+            sqlite3.SQLITE_BUSY: f"has been locked by another writer for {PATIENCE} s; try again",
             sqlite3.SQLITE_CANTOPEN: "cannot be opened, or is read-only; check its permissions",
             sqlite3.SQLITE_READONLY: "is read-only",
             sqlite3.SQLITE_FULL: "cannot be written, because its disk is full",

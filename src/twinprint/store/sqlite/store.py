@@ -1,10 +1,13 @@
 """What is particular to a store in a folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from twinprint.store.records import Review
+from twinprint.store.sql.database import Connection
 from twinprint.store.sql.store import SqlStore
+from twinprint.store.sqlite import reviews
 from twinprint.store.sqlite.database import SqliteDatabase
 from twinprint.store.sqlite.schema import FORMAT
 
@@ -32,6 +35,13 @@ class SqliteStore(SqlStore[SqliteDatabase]):
         fates = super().release(names)
         self.database.checkpoint()
         return fates
+
+    def _reviews(self, connection: Connection) -> Iterator[Review]:
+        return reviews.read(self.folder)
+
+    def _restore(self, connection: Connection, entries: list[Review]) -> None:
+        """They are committed a moment before the originals. A kill between leaves them alone."""
+        reviews.write(self.folder, entries)
 
     def _disk_bytes(self) -> int:
         total = 0

@@ -12,9 +12,7 @@ from tests.catalogue.test_upgrade import LIBRARY, STILL
 from tests.samples import copy_of, jpeg
 from tests.server.site import ok, serving
 from twinprint import Catalogue, CatalogueError, FormatError, UsageError
-from twinprint.server.state import check_state, folder, postgres
-from twinprint.store.postgres import schema
-from twinprint.store.sqlite import reviews
+from twinprint.server.state import check_state
 
 
 def decided(site):
@@ -96,7 +94,3 @@ def test_one_damaged_record_does_not_stop_a_backup(export, tmp_path, pool):
         state.execute("UPDATE records SET json = substr(json, 9) WHERE collection = 'groups'")
     move(tmp_path / "old", tmp_path / "new", pool, export)
     assert gzip.decompress(export.read_bytes()).count(b'{"review":') == 2
-
-
-def test_an_import_makes_the_tables_that_a_server_would():
-    assert (reviews.SCHEMA, schema.SERVER) == (folder._SCHEMA, postgres._SCHEMA)

@@ -9,9 +9,6 @@ from typing import IO, Any
 from twinprint.errors import CatalogueError
 from twinprint.server.tidying import tidying
 
-FORMAT = 1
-"""Of the records' fields. Every later release must read what this one writes."""
-
 Record = dict[str, Any]
 """Any JSON object. It can be looked up by its "status", if it has one."""
 

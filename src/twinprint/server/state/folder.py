@@ -12,30 +12,14 @@ from typing import IO, Any
 
 from twinprint import files
 from twinprint.errors import CatalogueError
-from twinprint.server.state.base import FORMAT
-from twinprint.server.state.records import INDEXES, SqlState, refuse_newer
+from twinprint.server.state.records import SqlState, refuse_newer
 from twinprint.store.sql.database import Connection, T
-from twinprint.store.sqlite.database import attach, cannot_write, frozen_mode
+from twinprint.store.sqlite.database import PATIENCE, attach, cannot_write, frozen_mode
+from twinprint.store.sqlite.reviews import SCHEMA
 
 FILE_NAME = "state.sqlite"
 
-_PATIENCE = 60
 _PART = 1 << 20
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS records (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT,
-    collection TEXT NOT NULL,
-    key TEXT NOT NULL,
-    status TEXT,
-    json TEXT NOT NULL,
-    UNIQUE (collection, key)
-);
-{";".join(INDEXES)};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 
 class FolderState(SqlState):
@@ -118,7 +102,7 @@ class FolderState(SqlState):
             with ExitStack() as unless_whole:
                 database = unless_whole.enter_context(closing(self._connect("mode=rw")))
                 if not self._format(database):
-                    database.executescript(_SCHEMA)
+                    database.executescript(SCHEMA)
                 database.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
                 unless_whole.pop_all()
             self._database = database
@@ -134,11 +118,11 @@ class FolderState(SqlState):
                     unless_whole.pop_all()
                     return database
         empty = sqlite3.connect(":memory:")
-        empty.executescript(_SCHEMA)
+        empty.executescript(SCHEMA)
         return empty
 
     def _connect(self, mode: str) -> sqlite3.Connection:
-        database = attach(self._path, mode, _PATIENCE)
+        database = attach(self._path, mode, PATIENCE)
         # Bytes that are no text must spoil one record, not the whole of a page.
         database.text_factory = partial(str, errors="replace")
         return database

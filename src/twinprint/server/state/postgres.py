@@ -12,34 +12,12 @@ from typing import IO, Any
 
 from twinprint import files
 from twinprint.errors import CatalogueError
-from twinprint.server.state.base import FORMAT
-from twinprint.server.state.records import INDEXES, SqlState, refuse_newer
+from twinprint.server.state.records import SqlState, refuse_newer
 from twinprint.store import Store
 from twinprint.store.postgres import PostgresStore
+from twinprint.store.postgres.schema import SERVER
 from twinprint.store.sql.database import Connection, T
 
-_SCHEMA = (
-    "CREATE TABLE server (format integer NOT NULL)",
-    f"INSERT INTO server VALUES ({FORMAT})",
-    """CREATE TABLE records (
-        serial bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-        collection text NOT NULL,
-        key text NOT NULL,
-        status text,
-        json text NOT NULL,
-        UNIQUE (collection, key)
-    )""",
-    *INDEXES,
-    # A file lies in parts, from 0. Its edition tells it from others that have had its key.
-    """CREATE TABLE files (
-        key text NOT NULL,
-        part integer NOT NULL,
-        edition text NOT NULL,
-        data bytea NOT NULL,
-        PRIMARY KEY (key, part)
-    )""",
-    "ALTER TABLE files ALTER data SET STORAGE EXTERNAL",
-)
 _PART = 1 << 20
 # Locks of their own, so that a long import or upload holds up no lease and no login.
 _RECORDS, _FILES, _FILE_LOCKS = 1, 2, 16
@@ -160,6 +138,6 @@ class PostgresState(SqlState):
 def _create(connection: Connection) -> int:
     """Unless the tables are there. Gives their format."""
     if connection.execute("SELECT to_regclass('server') IS NULL").fetchone()[0]:
-        for statement in _SCHEMA:
+        for statement in SERVER:
             connection.execute(statement)
     return connection.execute("SELECT format FROM server").fetchone()[0]

@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from twinprint.errors import CatalogueError
-from twinprint.server.state.base import FORMAT, DamagedRecord, Record, State
+from twinprint.server.state.base import DamagedRecord, Record, State
 from twinprint.server.state.layout import decode
 from twinprint.store.sql.database import Connection, T
+from twinprint.store.sql.reviews import FORMAT
 
-INDEXES = (
-    "CREATE INDEX IF NOT EXISTS records_in_order ON records (collection, serial)",
-    "CREATE INDEX IF NOT EXISTS records_by_status ON records (collection, status, serial)",
-)
 _ONE = "FROM records WHERE collection = ? AND key = ?"
 _PUT = """
 INSERT INTO records (collection, key, status, json) VALUES (?, ?, ?, ?)

@@ -9,7 +9,10 @@ from twinprint.store.records import REVIEWED, Review
 from twinprint.store.sql.database import Connection
 
 FORMAT = 1
-"""Of the server's state, which an import creates if no server has."""
+"""Of the server's state, which an import creates if no server has.
+
+Every later release must read what this one writes.
+"""
 INDEXES = (
     "CREATE INDEX IF NOT EXISTS records_in_order ON records (collection, serial)",
     "CREATE INDEX IF NOT EXISTS records_by_status ON records (collection, status, serial)",

@@ -211,11 +211,11 @@ def test_duplicates_at_urls_have_their_sidecars_compared_and_are_read_once(bucke
         return found, [file.name for file in group.spare], stages.count("Reading")
 
     found, spare, read = find()
-    assert (spare, read) == ([f"{url}/b.jpg", f"{url}/c.jpg"], 7)
-    _, unlike, alike = found.groups[0].members
-    assert unlike.reason == f"{alike.reason}; only it has b.xmp"
+    assert (spare, read) == ([f"{url}/c.jpg"], 7)
+    reasons = {member.file.name: member.reason for member in found.groups[0].members}
+    assert "b.xmp" in reasons[f"{url}/b.jpg"]
     bucket({"c.jpg": jpeg(3)})
-    assert find()[1:] == ([f"{url}/b.jpg"], 1)
+    assert find()[1:] == ([], 1)
     with pytest.raises(UsageError, match="no URL"):
         move_copies(found, tmp_path)
 

@@ -212,8 +212,8 @@ def test_duplicates_at_urls_have_their_sidecars_compared_and_are_read_once(bucke
 
     found, spare, read = find()
     assert (spare, read) == ([f"{url}/c.jpg"], 7)
-    reasons = {member.file.name: member.reason for member in found.groups[0].members}
-    assert "b.xmp" in reasons[f"{url}/b.jpg"]
+    kept = {member.file.name: member.keep for member in found.groups[0].members}
+    assert "b.xmp" in kept[f"{url}/b.jpg"]
     bucket({"c.jpg": jpeg(3)})
     assert find()[1:] == ([], 1)
     with pytest.raises(UsageError, match="no URL"):

@@ -15,7 +15,7 @@ from twinprint.dupes.blocks import LEAST_SIDE, blocks, coefficients, transformed
 from twinprint.dupes.lineage import Rounding, earlier_steps, encodes_to, gap_filling, rounding
 from twinprint.dupes.records import Lead
 from twinprint.dupes.residual import Residual, bits_for
-from twinprint.dupes.scaling import Resizing
+from twinprint.dupes.scaling import Resizing, unexplained
 from twinprint.media import Pixels
 from twinprint.media.resize import as_grey, turn_upright
 from twinprint.sameness.arrays import Floats
@@ -160,7 +160,9 @@ def _by_drawing(a: Rendition, b: Rendition, luma: Residual) -> Lead | None:
     if a.is_lossy:
         return (lead := _by_drawing(b, a, luma.swapped())) and -lead
     if b.steps is None:
-        return Lead(1, "generation", proved=luma.gain[1] < 1.07 and _is_encoded(a, b, luma))
+        return Lead(
+            1, "generation", proved=luma.gain[1] < 1.07 and _is_encoded(a.grey, b, luma.size)
+        )
     return Lead(
         1, "generation", proved=encodes_to(b.as_stored(a.grey), b.as_stored(b.grey), b.steps)
     )
@@ -191,17 +193,17 @@ def _by_residual(a: Rendition, b: Rendition, luma: Residual) -> Lead:
         return -_by_residual(b, a, luma.swapped())
     if luma.gain[1] > 1.07:
         return Lead(-1 if luma.is_sharpening else 1, "detail", proved=False)
-    if _is_encoded(a, b, luma) and luma.surplus > 0.15 and luma.size > 1 and not luma.is_noise:
+    encoded = _is_encoded(a.grey, b, luma.size) and (b.bits or 0) < (a.bits or np.inf)
+    if encoded and luma.surplus > 0.15 and luma.size > 1 and not luma.is_noise:
         return Lead(1, "generation")
     noisier = luma.evenness > 0.38 and luma.surplus < 1.2
     duller = luma.first[3] < luma.second[3] / 3
     return Lead(-1 if noisier or duller else 1, "generation", proved=False)
 
 
-def _is_encoded(source: Rendition, copy: Rendition, luma: Residual) -> bool:
-    """An encoder accounts for a difference if its file is no longer than such an error allows."""
-    most = min(_WASTE * bits_for(coefficients(source.grey), luma.size), source.bits or np.inf)
-    return copy.bits is not None and copy.bits < most
+def _is_encoded(source: Pixels, copy: Rendition, error: float) -> bool:
+    """An encoder accounts for an error if its file is no longer than such an error allows."""
+    return copy.bits is not None and copy.bits < _WASTE * bits_for(coefficients(source), error)
 
 
 def _by_size(large: Rendition, small: Rendition) -> Lead:
@@ -209,18 +211,25 @@ def _by_size(large: Rendition, small: Rendition) -> Lead:
     if min(small.grey.shape) < LEAST_SIDE:
         return Lead(1, "detail", proved=False)
     resizing = Resizing([(large.grey, small.grey)])
-    about_small = small.rounding_of_resized(resizing.reduced[0])
+    [reduced], [enlarged], novelty = resizing.reduced, resizing.enlarged, resizing.novelty
+    about_small = small.rounding_of_resized(reduced)
     if about_small and about_small.distance < 0.19:
         # The larger carries the smaller's JPEG blocks.
-        return Lead(-1, "enlarged", proved=resizing.novelty < 1.35 and resizing.dulling < 1)
+        return Lead(-1, "enlarged", proved=novelty < 1.35 and resizing.dulling < 1)
     rounds = about_small is not None and about_small.from_source
-    if about_small and rounds and about_small.beyond < 0.015 and resizing.novelty > 1.2:
+    if about_small and rounds and about_small.beyond < 0.015 and novelty > 1.2:
         return Lead(1, "detail")
+    encoded = novelty > 1 and _is_encoded(reduced, small, unexplained(small.grey, reduced))
     if lead := resizing.enlargement():
-        return replace(lead, proved=lead.proved and not (rounds and resizing.novelty > 0.9))
-    if rounds and resizing.novelty > 1:
+        # An encoder gives a soft photo's reduction false detail, beside which the photo seems dull.
+        if encoded and resizing.dulling > 0.6:
+            return Lead(1, "detail", proved=False)
+        return replace(lead, proved=lead.proved and not (rounds and novelty > 0.9))
+    if (rounds and novelty > 1) or (encoded and novelty > 1.15 and resizing.dulling > 0.8):
         return Lead(1, "detail")
     # What the larger has of its own may be no more than its encoder's errors.
-    about_large = large.rounding_of_resized(resizing.enlarged[0])
+    about_large = large.rounding_of_resized(enlarged)
     slight = about_large.beyond < 0.25 if about_large else large.is_lossy and resizing.novel < 2
-    return Lead(1, "detail", proved=resizing.is_reduction(only_exact=slight))
+    if resizing.is_reduction(only_exact=slight):
+        return Lead(1, "detail")
+    return Lead(1, "detail", proved=False) if novelty > 1 else Lead(-1, "enlarged", proved=False)

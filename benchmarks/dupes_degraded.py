@@ -1,8 +1,9 @@
 """Whether `dupes` ever gives up an original for a degraded copy, made by any of four tools.
 
-python -m benchmarks.dupes_degraded CORPUS WORK_FOLDER [--photos N] [--clips N] [--half 0|1]
+python -m benchmarks.dupes_degraded CORPUS WORK_FOLDER [--photos N] [--clips N] [--draw N]
 
-It needs ImageMagick, FFmpeg and cwebp. The limits were tuned on half 0 of the photos.
+It needs ImageMagick, FFmpeg and cwebp. The limits were tuned on every other photo of the corpus,
+and on draw 0 from the rest. No two draws share a file.
 """
 
 import argparse
@@ -184,6 +185,14 @@ def make_pairs(photos, work, random):
             (folder / f"original (1){original.suffix}").write_bytes(original.read_bytes())
 
 
+def drawn(folder, count, draw):
+    rest, random = sorted(folder.iterdir())[1::2], np.random.default_rng(1)
+    for _ in range(draw + 1):
+        chosen = list(random.choice(rest, count, replace=False))
+        rest = [path for path in rest if path not in chosen]
+    return chosen
+
+
 def outcome(found):
     if not found.groups:
         return "no group"
@@ -199,13 +208,13 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--photos", type=int, default=240)
     parser.add_argument("--clips", type=int, default=130)
-    parser.add_argument("--half", type=int, choices=(0, 1), default=1)
+    parser.add_argument("--draw", type=int, default=1)
     arguments = parser.parse_args()
-    random, work = np.random.default_rng(arguments.half), fresh(arguments.work)
-    photos = sorted((arguments.corpus / "photos").iterdir())[arguments.half :: 2]
-    make_pairs(random.choice(photos, arguments.photos, replace=False), work, random)
-    clips = sorted((arguments.corpus / "clips").iterdir())[arguments.half :: 2]
-    make_clip_pairs(random.choice(clips, arguments.clips, replace=False), work, random)
+    random, work = np.random.default_rng(arguments.draw), fresh(arguments.work)
+    make_pairs(drawn(arguments.corpus / "photos", arguments.photos, arguments.draw), work, random)
+    make_clip_pairs(
+        drawn(arguments.corpus / "clips", arguments.clips, arguments.draw), work, random
+    )
     outcomes = defaultdict(Counter)
     with Pool(1) as pool:
         for folder in (work / "pairs").iterdir():

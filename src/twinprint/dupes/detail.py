@@ -22,6 +22,8 @@ from twinprint.sameness.arrays import Floats
 
 _ROUNDING = 0.75
 """Levels by which a change of colour space and back can leave the brightness off."""
+_GREY = 0.25
+"""Below this error in colour, there is no colour to judge by."""
 _DRAWN = 0.05
 """Below this evenness of the error, the flat parts were flat to begin with."""
 _WASTE = 3.3
@@ -78,16 +80,23 @@ class Rendition:
         return rounding(self.as_stored(self.grey), self.steps, self.as_stored(grey), resized=True)
 
     def earlier_rounding_of(self, other: "Rendition") -> Rounding | None:
-        ours = self.as_stored(self.grey)
-        steps = earlier_steps(ours, self.steps)
-        return None if steps is None else rounding(ours, steps, self.as_stored(other.grey))
+        """In brightness or else in green, since the JPEG inside a TIFF file may be of RGB."""
+        found = []
+        for planes in (self.grey, other.grey), (self.rgb[..., 1], other.rgb[..., 1]):
+            ours, theirs = map(self.as_stored, planes)
+            steps = earlier_steps(ours, self.steps)
+            if steps is not None and (about := rounding(ours, steps, theirs)):
+                found.append(about)
+            if self.is_lossy:
+                break
+        return min(found, key=lambda about: about.beyond, default=None)
 
 
 def lead_of(a: Rendition, b: Rendition) -> Lead:
     if a.rgb.shape != b.rgb.shape:
         return _by_size(a, b) if a.rgb.size > b.rgb.size else -_by_size(b, a)
     if cv2.norm(a.rgb, b.rgb, cv2.NORM_INF) == 0:
-        # A lossy file whose pixels another holds exactly is where they came from.
+        # A JPEG whose pixels another holds exactly is where they came from.
         return Lead((a.steps is not None) - (b.steps is not None), "generation")
     if min(a.grey.shape) < LEAST_SIDE:
         return Lead(proved=False)
@@ -95,7 +104,7 @@ def lead_of(a: Rendition, b: Rendition) -> Lead:
     chroma = Residual.of(a.chroma, b.chroma)
     lead = _by_rounding(a, b) or _by_drawing(a, b, luma) or _by_shades(a, b, luma)
     if lead is None:
-        lead = _by_colour(a, b, luma, chroma) if luma.size < _ROUNDING else _by_residual(a, b, luma)
+        lead = (_by_colour if luma.size < _ROUNDING else _by_residual)(a, b, luma, chroma)
     elif max(luma.gain[1], luma.swapped().gain[1]) > 1.12:
         # No rounding makes one so much the sharper.
         lead = replace(lead, proved=False)
@@ -117,10 +126,10 @@ def _by_rounding(a: Rendition, b: Rendition) -> Lead | None:
         if lead := _between_jpegs(a, b, about_a, about_b):
             return lead
         about_b = None
-    # What has been through a coarse JPEG is the lesser, however finely it was saved after that.
-    earlier_a, earlier_b = a.earlier_rounding_of(b), b.earlier_rounding_of(a)
     if a.coarseness > b.coarseness and about_a and about_a.from_descendant:
         return Lead(1, "generation")
+    # What has been through a coarse JPEG is the lesser, however finely it was saved after that.
+    earlier_a, earlier_b = a.earlier_rounding_of(b), b.earlier_rounding_of(a)
     for sign, claim, against in (
         (-1, about_a, (earlier_b,)),
         (1, earlier_b, (about_a, earlier_a)),
@@ -149,7 +158,7 @@ def _between_jpegs(a: Rendition, b: Rendition, about_a: Rounding, about_b: Round
         return None
     if about_b.beyond < min(0.025, about_a.beyond + 0.005) if filling is None else filling < 0.7:
         return Lead(1, "generation", proved=about_b.reproduces or about_a.from_descendant)
-    exact = about_a.beyond < 0.003 or about_b.beyond > 0.15
+    exact = about_a.beyond < 0.003 or about_b.beyond > max(0.1, 6 * about_a.beyond)
     return Lead(-1, "generation", proved=about_a.reproduces and exact)
 
 
@@ -160,12 +169,10 @@ def _by_drawing(a: Rendition, b: Rendition, luma: Residual) -> Lead | None:
     if a.is_lossy:
         return (lead := _by_drawing(b, a, luma.swapped())) and -lead
     if b.steps is None:
-        return Lead(
-            1, "generation", proved=luma.gain[1] < 1.07 and _is_encoded(a.grey, b, luma.size)
-        )
-    return Lead(
-        1, "generation", proved=encodes_to(b.as_stored(a.grey), b.as_stored(b.grey), b.steps)
-    )
+        proved = luma.gain[1] < 1.07 and _is_encoded(a.grey, b, luma.size)
+    else:
+        proved = encodes_to(b.as_stored(a.grey), b.as_stored(b.grey), b.steps)
+    return Lead(1, "generation") if proved else None
 
 
 def _by_shades(a: Rendition, b: Rendition, luma: Residual) -> Lead | None:
@@ -188,17 +195,22 @@ def _by_colour(a: Rendition, b: Rendition, luma: Residual, chroma: Residual) -> 
     return Lead(a.is_lossy - b.is_lossy or sign, "generation", proved=False)
 
 
-def _by_residual(a: Rendition, b: Rendition, luma: Residual) -> Lead:
+def _by_residual(a: Rendition, b: Rendition, luma: Residual, chroma: Residual) -> Lead:
     if luma.surplus < 0:
-        return -_by_residual(b, a, luma.swapped())
+        return -_by_residual(b, a, luma.swapped(), chroma.swapped())
     if luma.gain[1] > 1.07:
         return Lead(-1 if luma.is_sharpening else 1, "detail", proved=False)
+    # An encoder gives noise the shape of detail, but wears away some colour as it does so.
+    if chroma.size < _GREY:
+        noisier = luma.is_noise or (a.is_lossy and luma.evenness > 0.5 and luma.surplus < 1.3)
+    else:
+        noisier = luma.is_noise or (a.is_lossy and chroma.lacks_lowest)
+    if noisier or ((about := a.rounding_of(b)) and about.reproduces and not about.from_descendant):
+        return Lead(-1, "generation", proved=False)
     encoded = _is_encoded(a.grey, b, luma.size) and (b.bits or 0) < (a.bits or np.inf)
-    if encoded and luma.surplus > 0.15 and luma.size > 1 and not luma.is_noise:
+    if encoded and luma.surplus > 0.15 and luma.size > 1.2:
         return Lead(1, "generation")
-    noisier = luma.evenness > 0.38 and luma.surplus < 1.2
-    duller = luma.first[3] < luma.second[3] / 3
-    return Lead(-1 if noisier or duller else 1, "generation", proved=False)
+    return Lead(-1 if luma.first[3] < luma.second[3] / 3 else 1, "generation", proved=False)
 
 
 def _is_encoded(source: Pixels, copy: Rendition, error: float) -> bool:

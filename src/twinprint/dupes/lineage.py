@@ -28,22 +28,23 @@ class Rounding:
     """The same where the steps are largest, and noise that was added later hides them least."""
     beyond: float
     """The share that would round to another multiple."""
+    short: float
+    """The part of that share that would round to a smaller one."""
 
     @property
     def reproduces(self) -> bool:
-        """Whether the other picture rounds to the JPEG, which then holds nothing more than it.
-
-        Some encoders round towards zero, and white and black cut off what rings past them.
-        """
+        """Whether the other picture all but rounds to the JPEG."""
         return self.beyond < 0.08
 
     @property
     def from_source(self) -> bool:
-        return self.reproduces and min(self.distance, self.coarse_distance) > 0.185
+        """Whether it is the JPEG's source. Some encoders round towards zero, but none away."""
+        exact = self.beyond < 0.02 or (self.reproduces and self.short < 0.25 * self.beyond)
+        return exact and self.distance > 0.185 and self.coarse_distance > 0.155
 
     @property
     def from_descendant(self) -> bool:
-        return min(self.distance, self.coarse_distance) < 0.17
+        return self.coarse_distance < (0.14 if self.distance < 0.17 else 0.11)
 
 
 def rounding(
@@ -80,9 +81,12 @@ def rounding(
         theirs *= ((ours * theirs * strong).sum(0) + 4) / ((theirs**2 * strong).sum(0) + 4)
     distance = np.abs(ours - theirs)
     beyond = (distance > 0.5 + slack / steps)[used]
+    short = beyond & (np.abs(theirs) < np.abs(ours))[used]
     sizes, distance = np.broadcast_to(steps, used.shape)[used], distance[used]
     coarse = distance[sizes >= np.quantile(sizes, 0.8)]
-    return Rounding(float(np.median(distance)), float(np.median(coarse)), float(beyond.mean()))
+    return Rounding(
+        *map(float, (np.median(distance), np.median(coarse), beyond.mean(), short.mean()))
+    )
 
 
 def encodes_to(source: Pixels, jpeg: Pixels, steps: Floats) -> bool:

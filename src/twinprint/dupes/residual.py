@@ -68,9 +68,14 @@ class Residual:
 
     @property
     def is_noise(self) -> bool:
-        """Whether the difference takes no notice of the picture."""
-        white = self.error[3] > 0.6 * self.error[0]
-        return self.evenness > (0.72 if white else 0.9) and self.surplus < 1.5
+        """Whether the difference is white, and takes no notice of the picture."""
+        white = 0.8 < self.error[3] / self.error[0] < 1.1
+        return bool(white and self.evenness > 0.5 and self.gain[3] > 0.95 and self.surplus < 1.3)
+
+    @property
+    def lacks_lowest(self) -> bool:
+        """Whether the first is not plainly the richer in the lowest band."""
+        return bool(self.first[0] - self.second[0] < 0.5 * self.error[0])
 
     @property
     def is_softening(self) -> bool:
@@ -84,8 +89,8 @@ class Residual:
         Sharpening lifts all that is fine by about one factor. Blurring takes ever more of it.
         """
         gain, strength = self.gain, np.sqrt(self.first / self.second)
-        coherent = gain[2] > 0.85 * strength[2]
-        return bool(gain[2] > 1.1 and coherent and strength[3] < strength[2] ** 1.4)
+        coherent = gain[2] > max(1.1, 0.85 * strength[2]) and gain[3] > 0.85 * gain[2]
+        return bool(coherent and strength[3] < strength[2] ** 1.45)
 
 
 def bits_for(first: Floats, size: float) -> float:

@@ -71,7 +71,7 @@ class Resizing:
         if self.dulling < 0.75 and self.novelty < 1.4:
             plain = self.novelty < 1 and self.dulling < 0.6 and 0.65 < self._middle < 1.02
             return Lead(-1, "enlarged", proved=plain)
-        if self.dulling < 1.1 and self._middle > 1.15 and self.novelty < 1.6:
+        if self._middle > 1.15 and self.dulling < self._middle**1.5 and self.novelty < 1.6:
             return Lead(-1, "enlarged", proved=False)  # And sharpened.
         return None
 

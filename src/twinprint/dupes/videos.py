@@ -174,7 +174,9 @@ def _by_detail(samples: list[tuple[Pixels, Pixels]], lengths: tuple[int, int]) -
         return Lead(int(first != second), "detail", proved=False)
     if first != second:
         resizing = Resizing(samples)
-        return resizing.enlargement() or Lead(1, "detail", resizing.is_reduction())
+        # An encoder smears repeated lines, and then only the dullness tells of them.
+        proved = resizing.dulling > 0.75 and resizing.is_reduction()
+        return resizing.enlargement() or Lead(1, "detail", proved)
     ours, theirs = (np.vstack([coefficients(pair[n]) for pair in samples]) for n in (0, 1))
     # More contrast, as when colour tags are lost, lifts the lowest band too. It is no detail.
     residual = Residual.of(ours, theirs * Residual.of(ours, theirs).gain[0])
@@ -188,6 +190,6 @@ def _by_residual(residual: Residual, lengths: tuple[int, int]) -> Lead:
     if residual.gain[1] > 1.05:
         return Lead(-1 if residual.is_sharpening else 1, "detail", proved=False)
     # Noise and banding are dear to encode.
-    if residual.evenness > 0.5 and residual.surplus < 1 and lengths[0] > 2 * lengths[1]:
+    if residual.surplus < min(1, 2 * residual.evenness - 0.3) and lengths[0] > 2 * lengths[1]:
         return Lead(-1, "generation", proved=False)
     return Lead(1, "generation", proved=residual.surplus > 0.2)

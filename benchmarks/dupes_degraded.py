@@ -3,7 +3,7 @@
 python -m benchmarks.dupes_degraded CORPUS WORK_FOLDER [--photos N] [--clips N] [--draw N]
 
 It needs ImageMagick, FFmpeg and cwebp. The limits were tuned on every other photo of the corpus,
-and on draw 0 from the rest. No two draws share a file.
+and on draws 0 and 1 from the rest. No two draws share a file.
 """
 
 import argparse
@@ -208,7 +208,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--photos", type=int, default=240)
     parser.add_argument("--clips", type=int, default=130)
-    parser.add_argument("--draw", type=int, default=1)
+    parser.add_argument("--draw", type=int, default=2)
     arguments = parser.parse_args()
     random, work = np.random.default_rng(arguments.draw), fresh(arguments.work)
     make_pairs(drawn(arguments.corpus / "photos", arguments.photos, arguments.draw), work, random)

@@ -22,6 +22,8 @@ from twinprint.sameness.arrays import Floats
 
 _ROUNDING = 0.75
 """Levels by which a change of colour space and back can leave the brightness off."""
+_SLIGHT = 1.2
+"""A smaller error may as well come from dropping a bit or two as from an encoder."""
 _GREY = 0.25
 """Below this error in colour, there is no colour to judge by."""
 _DRAWN = 0.05
@@ -157,7 +159,10 @@ def _between_jpegs(a: Rendition, b: Rendition, about_a: Rounding, about_b: Round
     if not (about_a.reproduces or about_b.reproduces):
         return None
     if about_b.beyond < min(0.025, about_a.beyond + 0.005) if filling is None else filling < 0.7:
-        return Lead(1, "generation", proved=about_b.reproduces or about_a.from_descendant)
+        # Between steps that are all but equal, any JPEG lies near the other.
+        near = about_a.from_descendant and a.coarseness > 1.15 * b.coarseness
+        exact = about_b.reproduces and about_b.beyond < max(0.02, about_a.beyond)
+        return Lead(1, "generation", proved=near or exact)
     exact = about_a.beyond < 0.003 or about_b.beyond > max(0.1, 6 * about_a.beyond)
     return Lead(-1, "generation", proved=about_a.reproduces and exact)
 
@@ -169,7 +174,7 @@ def _by_drawing(a: Rendition, b: Rendition, luma: Residual) -> Lead | None:
     if a.is_lossy:
         return (lead := _by_drawing(b, a, luma.swapped())) and -lead
     if b.steps is None:
-        proved = luma.gain[1] < 1.07 and _is_encoded(a.grey, b, luma.size)
+        proved = luma.size > _SLIGHT and luma.gain[1] < 1.07 and _is_encoded(a.grey, b, luma.size)
     else:
         proved = encodes_to(b.as_stored(a.grey), b.as_stored(b.grey), b.steps)
     return Lead(1, "generation") if proved else None
@@ -208,7 +213,7 @@ def _by_residual(a: Rendition, b: Rendition, luma: Residual, chroma: Residual) -
     if noisier or ((about := a.rounding_of(b)) and about.reproduces and not about.from_descendant):
         return Lead(-1, "generation", proved=False)
     encoded = _is_encoded(a.grey, b, luma.size) and (b.bits or 0) < (a.bits or np.inf)
-    if encoded and luma.surplus > 0.15 and luma.size > 1.2:
+    if encoded and luma.surplus > 0.15 and luma.size > _SLIGHT:
         return Lead(1, "generation")
     return Lead(-1 if luma.first[3] < luma.second[3] / 3 else 1, "generation", proved=False)
 

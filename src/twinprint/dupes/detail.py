@@ -87,8 +87,11 @@ class Rendition:
         for planes in (self.grey, other.grey), (self.rgb[..., 1], other.rgb[..., 1]):
             ours, theirs = map(self.as_stored, planes)
             steps = earlier_steps(ours, self.steps)
-            if steps is not None and (about := rounding(ours, steps, theirs)):
-                found.append(about)
+            if steps is not None:
+                own, about = (rounding(ours, steps, plane) for plane in (ours, theirs))
+                # Steps that both show about as well are those of a common source.
+                if own and about and own.distance < 0.5 * about.distance:
+                    found.append(about)
             if self.is_lossy:
                 break
         return min(found, key=lambda about: about.beyond, default=None)
@@ -163,8 +166,8 @@ def _between_jpegs(a: Rendition, b: Rendition, about_a: Rounding, about_b: Round
         near = about_a.from_descendant and a.coarseness > 1.15 * b.coarseness
         exact = about_b.reproduces and about_b.beyond < max(0.02, about_a.beyond)
         return Lead(1, "generation", proved=near or exact)
-    exact = about_a.beyond < 0.003 or about_b.beyond > max(0.1, 6 * about_a.beyond)
-    return Lead(-1, "generation", proved=about_a.reproduces and exact)
+    clear = about_a.beyond < 0.003 or about_b.beyond > max(0.1, 6 * about_a.beyond)
+    return Lead(-1, "generation", proved=about_a.is_exact and clear)
 
 
 def _by_drawing(a: Rendition, b: Rendition, luma: Residual) -> Lead | None:
@@ -210,8 +213,10 @@ def _by_residual(a: Rendition, b: Rendition, luma: Residual, chroma: Residual) -
         noisier = luma.is_noise or (a.is_lossy and luma.evenness > 0.5 and luma.surplus < 1.3)
     else:
         noisier = luma.is_noise or (a.is_lossy and chroma.lacks_lowest)
-    if noisier or ((about := a.rounding_of(b)) and about.reproduces and not about.from_descendant):
-        return Lead(-1, "generation", proved=False)
+    if noisier:
+        return Lead(-1 if luma.surplus < 1.15 else 1, "generation", proved=False)
+    if (about := a.rounding_of(b)) and about.reproduces:
+        return Lead(-1 if about.coarse_distance > 0.18 else 1, "generation", proved=False)
     encoded = _is_encoded(a.grey, b, luma.size) and (b.bits or 0) < (a.bits or np.inf)
     if encoded and luma.surplus > 0.15 and luma.size > _SLIGHT:
         return Lead(1, "generation")

@@ -37,14 +37,19 @@ class Rounding:
         return self.beyond < 0.08
 
     @property
+    def is_exact(self) -> bool:
+        """Whether it does so as an encoder would. Some round towards zero, but none away."""
+        towards_zero = self.short < 0.25 * self.beyond and 0.205 < self.distance < 0.28
+        return self.beyond < 0.02 or (self.reproduces and towards_zero)
+
+    @property
     def from_source(self) -> bool:
-        """Whether it is the JPEG's source. Some encoders round towards zero, but none away."""
-        exact = self.beyond < 0.02 or (self.reproduces and self.short < 0.25 * self.beyond)
-        return exact and self.distance > 0.185 and self.coarse_distance > 0.155
+        return self.is_exact and self.distance > 0.185 and self.coarse_distance > 0.155
 
     @property
     def from_descendant(self) -> bool:
-        return self.coarse_distance < (0.14 if self.distance < 0.17 else 0.11)
+        near = self.coarse_distance < (0.14 if self.distance < 0.17 else 0.11)
+        return near and self.beyond < 0.2
 
 
 def rounding(

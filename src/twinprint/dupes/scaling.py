@@ -89,7 +89,11 @@ class Resizing:
         loss = self._loss(
             b if a is None else a for a, b in zip(imitations, self.reduced, strict=True)
         )
-        return loss < min(_ROUNDING, self.novel) or self.novel > max(least, 1.25) * loss
+        # An enlargement by repeated lines is dull, and dropping them gives its source.
+        dull = self.dulling < 0.8 and self._middle < 0.96
+        return loss < min(_ROUNDING, self.novel) or (
+            not dull and self.novel > max(least, 1.25) * loss
+        )
 
     def _loss(self, reduced: Iterable[Pixels]) -> float:
         return fmean(map(unexplained, (small for _, small in self._pairs), reduced))

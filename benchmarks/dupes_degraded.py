@@ -2,7 +2,7 @@
 
 python -m benchmarks.dupes_degraded CORPUS WORK_FOLDER [--photos N] [--clips N] [--draw N]
 
-It needs ImageMagick, FFmpeg and cwebp. The limits were tuned on every other photo of the corpus,
+It needs ImageMagick 6, FFmpeg and cwebp. The limits were tuned on every other photo of the corpus,
 and on draws 0 and 1 from the rest. No two draws share a file.
 """
 

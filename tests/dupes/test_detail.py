@@ -78,6 +78,14 @@ def test_a_degraded_copy_is_not_best(find, lib, form, kind):
     assert kind in DOUBTFUL or spare(found) == [1]
 
 
+@pytest.mark.parametrize(("finer", "coarser"), [(95, 85), (90, 60), (80, 60)])
+def test_of_two_exports_the_coarser_is_spare(find, lib, finer, coarser):
+    put(lib / "a.jpg", small_photo(), quality=coarser)
+    put(lib / "b (1).jpg", small_photo(), quality=finer)
+    found = find()
+    assert (names(found), spare(found)) == ([["b (1).jpg", "a.jpg"]], [1])
+
+
 def test_a_heic_beats_its_coarse_jpeg_in_any_colour_space(find, lib):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = profile.replace(b"rXYZ", b"....").replace(b"gXYZ", b"rXYZ").replace(b"....", b"gXYZ")

@@ -160,14 +160,17 @@ def _between_jpegs(a: Rendition, b: Rendition, about_a: Rounding, about_b: Round
         steps = a.steps.reshape(8, 8).T.ravel() if crosswise else a.steps
         filling = gap_filling(b.as_stored(b.grey), b.steps, steps)
     if not (about_a.reproduces or about_b.reproduces):
-        return None
+        # Both may have been saved from one source.
+        if about_a.apart > 0.02 or (filling is not None and filling < 0.7):
+            return None
+        return Lead(-1, "generation", about_a.from_source and a.coarseness > 1.15 * b.coarseness)
     if about_b.beyond < min(0.025, about_a.beyond + 0.005) if filling is None else filling < 0.7:
         # Between steps that are all but equal, any JPEG lies near the other.
         near = about_a.from_descendant and a.coarseness > 1.15 * b.coarseness
         exact = about_b.reproduces and about_b.beyond < max(0.02, about_a.beyond)
         return Lead(1, "generation", proved=near or exact)
-    clear = about_a.beyond < 0.003 or about_b.beyond > max(0.1, 6 * about_a.beyond)
-    return Lead(-1, "generation", proved=about_a.is_exact and clear)
+    clear = about_a.beyond < 0.003 or about_b.beyond > max(0.1, 3 * about_a.beyond)
+    return Lead(-1, "generation", proved=clear and (about_a.is_exact or about_a.from_source))
 
 
 def _by_drawing(a: Rendition, b: Rendition, luma: Residual) -> Lead | None:

@@ -30,6 +30,8 @@ class Rounding:
     """The share that would round to another multiple."""
     short: float
     """The part of that share that would round to a smaller one."""
+    apart: float
+    """The share that no one source could have given both, if the other is a JPEG too."""
 
     @property
     def reproduces(self) -> bool:
@@ -44,7 +46,9 @@ class Rounding:
 
     @property
     def from_source(self) -> bool:
-        return self.is_exact and self.distance > 0.185 and self.coarse_distance > 0.155
+        """Or from another JPEG of that source."""
+        fits = self.is_exact or self.apart < 0.004
+        return fits and self.distance > 0.185 and self.coarse_distance > 0.155
 
     @property
     def from_descendant(self) -> bool:
@@ -69,6 +73,10 @@ def rounding(
     ours = np.rint(exact / steps)
     used = ours != 0
     used[:, 0] = False
+    # Where a colour was cut off at its limit, the pixels no longer tell the JPEG's multiples.
+    legible = (np.abs(exact / steps - ours) < np.maximum(0.3, 1.2 / steps)).all(1, keepdims=True)
+    if (used & legible).sum() >= _LEAST_VALUES:
+        used &= legible
     # Pixels are whole numbers, which puts each coefficient out by up to about 1.
     slack = np.ones(64, np.float32)
     if other_steps is not None:
@@ -86,12 +94,13 @@ def rounding(
         theirs *= ((ours * theirs * strong).sum(0) + 4) / ((theirs**2 * strong).sum(0) + 4)
     distance = np.abs(ours - theirs)
     beyond = (distance > 0.5 + slack / steps)[used]
+    reach = slack if other_steps is None else slack + other_steps / 2
+    apart = (distance > 0.5 + reach / steps)[used]
     short = beyond & (np.abs(theirs) < np.abs(ours))[used]
     sizes, distance = np.broadcast_to(steps, used.shape)[used], distance[used]
     coarse = distance[sizes >= np.quantile(sizes, 0.8)]
-    return Rounding(
-        *map(float, (np.median(distance), np.median(coarse), beyond.mean(), short.mean()))
-    )
+    medians = (float(np.median(each)) for each in (distance, coarse))
+    return Rounding(*medians, *(float(each.mean()) for each in (beyond, short, apart)))
 
 
 def encodes_to(source: Pixels, jpeg: Pixels, steps: Floats) -> bool:

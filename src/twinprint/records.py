@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["image", "video"]
+DEFAULT_COLLECTION = "default"
 Relation = Literal["same", "part", "altered"]
 Why = Literal["template", "scene", "redrawn"]
 RESEMBLANCES: Mapping[Why, str] = {
@@ -105,6 +106,9 @@ class Match(Finding):
     method: str
     label: str | None = None
     """The original's."""
+    collection: str = DEFAULT_COLLECTION
+    allowed: bool = False
+    """Whether an allow-list accounts for this part of the query."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,7 @@ class Similar:
     original: str
     why: Why
     label: str | None = None
+    collection: str = DEFAULT_COLLECTION
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from twinprint.catalogue.sources import Item, outcome
 from twinprint.errors import MediaError, TwinprintError, UsageError
 from twinprint.index.live import NewKeys
 from twinprint.methods import METHOD_NAMES
-from twinprint.store import Original, Place, Store
+from twinprint.store import Original, Place, Store, key_of
 from twinprint.store.records import MOST_PLACES
 from twinprint.workers import Pool
 
@@ -31,6 +31,7 @@ class Adding:
     methods: list[Traits]
     name: str | None
     label: str | None
+    collection: str
     force: bool
     progress: FileProgress | None
 
@@ -58,13 +59,15 @@ class Adding:
         if not name:
             raise UsageError(f"An original given as {item.name} needs a name.")
         methods = [method.name for method in self.methods]
-        if known := self.store.original(name):
-            held = self.store.versions(known.name)
+        if known := self.store.original(key_of(self.collection, name)):
+            held = self.store.versions(known.key)
             if not self.force and self._is_current(name, known, held, item):
                 return self._keep(name, known)
             # Any new content must be found by the methods that found the old.
             methods += [other for other in held if other in METHOD_NAMES and other not in methods]
-        order = Order(name, item.source, item.path, tuple(methods), self.label, self.force)
+        order = Order(
+            name, item.source, item.path, tuple(methods), self.label, self.force, self.collection
+        )
         item.name = name  # Progress is reported under the name that the addition will have.
         return self.pool.submit(prepare, self.handle, order, progress=item.watcher(self.progress))
 
@@ -78,13 +81,13 @@ class Adding:
             return False
         place: Place | None = known
         if name != known.name:
-            place = None if known.is_missing() else self.store.place(name)
+            place = None if known.is_missing() else self.store.place(key_of(self.collection, name))
         return bool(facts and place and replace(place, path=item.path, **facts) == place)
 
     def _keep(self, name: str, known: Original) -> Addition:
         relabelled = self.label not in (None, known.label)
         if relabelled:
-            self.store.set_label(known.name, self.label)
+            self.store.set_label(known.key, self.label)
         status: Status = "updated" if relabelled else "unchanged"
         return Addition(name, status, known.kind, partial=known.partial, original=known.name)
 
@@ -116,10 +119,12 @@ class Adding:
         """The names of this content whose files plainly no longer hold it."""
         places: list[Place] = []
         if new.digest and new.path and new.is_located:
-            for twin in self.store.with_digest(new.digest, limit=MOST_PLACES):
+            for twin in self.store.with_digest(
+                new.digest, limit=MOST_PLACES, collection=self.collection
+            ):
                 places.append(twin)
                 if twin.has_other_places:
-                    places += self.store.places(twin.name, limit=MOST_PLACES)
+                    places += self.store.places(twin.key, limit=MOST_PLACES)
         return {place.name for place in places if place.name != new.name and _is_gone(place)}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from twinprint.errors import TwinprintError
-from twinprint.records import Kind
+from twinprint.store.records import OriginalKind
 
 Status = Literal["added", "updated", "moved", "duplicate", "unchanged", "skipped", "failed"]
 
@@ -16,7 +16,7 @@ class Addition:
 
     name: str
     status: Status
-    kind: Kind | None = None
+    kind: OriginalKind | None = None
     error: TwinprintError | None = None
     warnings: tuple[str, ...] = ()
     partial: bool = False

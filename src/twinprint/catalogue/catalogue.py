@@ -6,15 +6,15 @@ import weakref
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.additions import Addition, Summary
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.handle import Handle, Traits, refuse_newer, traits_of
 from twinprint.catalogue.results import FileProgress, Result, about, log_warnings
+from twinprint.catalogue.scope import Collections, require_collection
 from twinprint.catalogue.searching import Question, question_for, require_method, stored_as
 from twinprint.catalogue.sources import (
     Item,
@@ -28,11 +28,11 @@ from twinprint.catalogue.sources import (
     outcome,
 )
 from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
-from twinprint.errors import UsageError
+from twinprint.errors import FormatError, UsageError
 from twinprint.media import Source
-from twinprint.methods import DEFAULT_METHOD, METHOD_NAMES
-from twinprint.records import Match
-from twinprint.store import Info, NotCopy, Original, Place, open_store
+from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, METHOD_NAMES
+from twinprint.records import DEFAULT_COLLECTION, Match
+from twinprint.store import Collection, Event, Info, NotCopy, Original, Place, key_of, open_store
 from twinprint.store.base import damage_report
 from twinprint.workers import TIME_LIMIT, Pool
 
@@ -74,6 +74,7 @@ class Catalogue:
         methods: str | Iterable[str] = DEFAULT_METHOD,
         name: str | None = None,
         label: str | None = None,
+        collection: str = DEFAULT_COLLECTION,
         force: bool = False,
         jobs: int | None = None,
         progress: FileProgress | None = None,
@@ -86,7 +87,7 @@ class Catalogue:
         summary = Summary()
         for addition in self.add_each(
             sources, methods=methods, name=name, label=label, force=force, jobs=jobs,
-            progress=progress,
+            collection=collection, progress=progress,
         ):  # fmt: skip
             summary.take(addition)
             log_warnings(addition.name, addition.warnings)
@@ -103,6 +104,7 @@ class Catalogue:
         methods: str | Iterable[str] = DEFAULT_METHOD,
         name: str | None = None,
         label: str | None = None,
+        collection: str = DEFAULT_COLLECTION,
         force: bool = False,
         jobs: int | None = None,
         progress: FileProgress | None = None,
@@ -119,6 +121,7 @@ class Catalogue:
             require_method(method)
         if name is not None and not (name and is_one(sources)):
             raise UsageError("A name must not be empty, and can be given to a single file only.")
+        Collection(collection)
         self.store.create()
         workers = (
             nullcontext(self.pool) if jobs is None else Pool(jobs, time_limit=self._time_limit)
@@ -131,18 +134,27 @@ class Catalogue:
                 methods=self._traits_of(wanted, pool),
                 name=name,
                 label=label,
+                collection=collection,
                 force=force,
                 progress=progress,
             ).run(self._portable(items_of(sources, self.store.folder)))
 
     def find(
-        self, source: Source | Url, *, method: str | None = None, threshold: float | None = None
+        self,
+        source: Source | Url,
+        *,
+        method: str | None = None,
+        threshold: float | None = None,
+        collections: Collections = None,
     ) -> list[Match]:
         """The originals that `source` copies, best first. Warnings are logged.
 
         With no `method`, originals are searched by `align`, and those that lack it by `pdq`.
+        With no `collections`, all that are enabled are searched.
         """
-        return self.find_result(source, method=method, threshold=threshold).checked()
+        return self.find_result(
+            source, method=method, threshold=threshold, collections=collections
+        ).checked()
 
     def find_result(
         self,
@@ -150,10 +162,11 @@ class Catalogue:
         *,
         method: str | None = None,
         threshold: float | None = None,
+        collections: Collections = None,
         progress: FileProgress | None = None,
     ) -> Result:
         """As `find`, with the file's error and warnings in the result."""
-        question = question_for(self.store, method, threshold)
+        question = question_for(self.store, method, threshold, collections)
         [result] = self._find([item_of(source)], question, progress)
         return result
 
@@ -163,59 +176,96 @@ class Catalogue:
         *,
         method: str | None = None,
         threshold: float | None = None,
+        collections: Collections = None,
         progress: FileProgress | None = None,
     ) -> Generator[Result, None, None]:
         """A result for each file, in order, streamed. A bad file does not stop the rest."""
-        question = question_for(self.store, method, threshold)
+        question = question_for(self.store, method, threshold, collections)
         return self._find(items_of(sources, self.store.folder), question, progress)
 
     def find_fingerprint(
-        self, fingerprint: bytes, *, method: str, threshold: float | None = None
+        self,
+        fingerprint: bytes,
+        *,
+        method: str,
+        threshold: float | None = None,
+        collections: Collections = None,
     ) -> Result:
-        """Search with a hash in place of media. Raises `FormatError` if it is malformed."""
-        question = question_for(self.store, method, threshold)
+        """Search with a hash, or a `sha256` or `md5` digest. Raises `FormatError` for a bad one."""
+        if len(fingerprint) != (size := DIGEST_SIZES.get(method, len(fingerprint))):
+            raise FormatError(f"A digest of {method} has {size} bytes.")
+        question = searching.fingerprint_question(self.store, method, threshold, collections)
         return self.pool.call(searching.find_fingerprint, self.handle, question, fingerprint)
 
-    def original(self, name: Name) -> Original | None:
-        """The original of this name, or else at this path, which may be any of its paths."""
-        return self.store.original(self.stored_name(name))
+    def original(self, name: Name, collection: str | None = None) -> Original | None:
+        """The original of this name, or else at this path, which may be any of its paths.
 
-    def stored_name(self, name: Name) -> str:
-        """A name, path or URL as the catalogue has it, or would."""
+        It is a `UsageError` to give no `collection` if several have one.
+        """
+        return self.store.original(self.key_of(name, collection))
+
+    def key_of(self, name: Name, collection: str | None = None) -> str:
+        """A name, path or URL as the store has it, or would."""
         name = os.fspath(name)
-        if self.store.original(name):
-            return name
-        return name_of(name) if is_url(name) else absolute(name)
+        located = name_of(name) if is_url(name) else absolute(name)
+        among = [collection] if collection else self._names_of(None)
+        for spelling in name, located:
+            held = [each for each in among if self.store.original(key_of(each, spelling))]
+            if len(held) > 1:
+                raise UsageError(
+                    f"{without_secrets(name)} is in the collections {' and '.join(held)}; name one."
+                )
+            if held:
+                return key_of(held[0], spelling)
+        return key_of(among[0], located)
 
     def places(self, original: Original) -> list[Place]:
         """Each name under which its bytes were added, beginning with its own."""
-        return [original, *(self.store.places(original.name) if original.has_other_places else ())]
+        return [original, *(self.store.places(original.key) if original.has_other_places else ())]
 
-    def places_below(self, folder: Name) -> Iterator[Place]:
+    def places_below(self, folder: Name, collection: str | None = None) -> Iterator[Place]:
         """What was added from below `folder`, whether or not an original is named after it."""
-        return chain(self.originals(folder), self.store.places_below(_prefix(folder)))
+        for each in self._names_of(collection):
+            yield from self.originals(folder, collections=each)
+            yield from self.store.places_below(key_of(each, _prefix(folder)))
 
-    def originals(self, folder: Name | None = None) -> Iterator[Original]:
-        """Every original, or those registered from below `folder`, in order of name."""
-        prefix, after = "" if folder is None else _prefix(folder), None
-        while page := self.store.originals(prefix=prefix, after=after, limit=_PAGE):
-            yield from page
-            after = page[-1].name
+    def originals(
+        self, folder: Name | None = None, *, collections: Collections = None
+    ) -> Iterator[Original]:
+        """Every original, or those registered from below `folder`, by collection and name."""
+        prefix = "" if folder is None else _prefix(folder)
+        for each in self._names_of(collections):
+            after = None
+            while page := self.store.originals(
+                prefix=prefix, after=after, limit=_PAGE, collection=each
+            ):
+                yield from page
+                after = page[-1].key
 
-    def missing(self, folder: Name | None = None) -> Iterator[Original]:
+    def missing(
+        self, folder: Name | None = None, *, collections: Collections = None
+    ) -> Iterator[Original]:
         """Those of `originals` with a file at none of their paths. They are still searched."""
-        lost = filter(Original.is_missing, self.originals(folder))
+        lost = filter(Original.is_missing, self.originals(folder, collections=collections))
         return (each for each in lost if all(map(Place.is_missing, self.places(each))))
 
-    def fingerprints(self, method: str) -> Iterator[tuple[Original, bytes]]:
-        """Every original that the method has described, with its fingerprint."""
-        question_for(self.store, method, None)
-        for original in self.originals():
-            found = self.store.fingerprint(original.name, stored_as(method))
+    def fingerprints(
+        self, method: str, *, collections: Collections = None
+    ) -> Iterator[tuple[Original, bytes]]:
+        """Each original that the method has described, with its fingerprint.
+
+        With no `collections`, they are those of every enabled one that is no allow-list.
+        """
+        searching.fingerprint_question(self.store, method, None, None)
+        in_use = [each.name for each in self.collections() if each.enabled and not each.allow]
+        if not (chosen := collections or in_use):
+            return
+        for original in self.originals(collections=chosen):
+            found = self.store.fingerprint(original.key, stored_as(method))
             if found and found.data is not None:
                 yield original, found.data
 
-    def remove(self, names: Name | Iterable[Name]) -> int:
+    def remove(self, names: Name | Iterable[Name], collection: str | None = None) -> int:
         """Forget originals, all or none, and count them. Their files are not touched.
 
         An original that was added at several paths goes with the last of them.
@@ -223,12 +273,32 @@ class Catalogue:
         given: Any = [names] if is_path(names) else names
         chosen = list(given)
         for name in chosen:
-            self._require(name)
-        fates = self.store.release(map(self.stored_name, chosen))
+            self._require(name, collection)
+        fates = self.store.release(self.key_of(name, collection) for name in chosen)
         return sum(fate is None for fate in fates.values())
 
-    def set_label(self, name: Name, label: str | None) -> None:
-        self.store.set_label(self._require(name).name, label)
+    def set_label(self, name: Name, label: str | None, collection: str | None = None) -> None:
+        self.store.set_label(self._require(name, collection).key, label)
+
+    def collections(self) -> list[Collection]:
+        """The default one, and then the others by name."""
+        return self.store.collections()
+
+    def configure(self, collection: str, **settings: Any) -> Collection:
+        """Set `enabled`, `threshold` or `allow`; create the collection and catalogue if need be."""
+        Collection(collection, **settings)
+        self.store.create()
+        return self.store.configure(collection, **settings)
+
+    def remove_collection(self, collection: str) -> int:
+        """Forget it with all its originals, and count them."""
+        return self.store.remove_collection(require_collection(self.store, collection).name)
+
+    def events(self, after: int = 0) -> Iterator[Event]:
+        """The record of who changed or decided what, oldest first."""
+        while page := self.store.events(after=after, limit=100):
+            yield from (event for _, event in page)
+            after = page[-1][0]
 
     def mark_not_copy(self, a: Source | Original, b: Source | Original) -> None:
         """Record that neither content copies the other. `find` then never pairs them."""
@@ -245,22 +315,18 @@ class Catalogue:
         return transfer.export(self.store, Path(path), overwrite=overwrite, advance=advance)
 
     def import_from(
-        self,
-        path: Name,
-        *,
-        replace: bool = False,
-        label: str | None = None,
-        advance: transfer.Advance | None = None,
+        self, path: Name | IO[bytes], *, advance: transfer.Advance | None = None, **options: Any
     ) -> transfer.Imported:
         """Take in an export or a hash list, all or nothing; create the catalogue if need be.
 
-        Only with `replace` does new content take the name of another original, which is kept.
+        The `options` are the fields of `transfer.Import`, and mean what those of `import` do.
         """
-        imported = transfer.import_(
-            self.store, self.pool, Path(path), overwrite=replace, label=label, advance=advance
-        )
-        for method in imported.methods:
-            self._repair_index(method, imported.counts.total())
+        order = transfer.Import(**options)
+        source = Path(path) if isinstance(path, str | os.PathLike) else path
+        imported = transfer.import_(self.store, self.pool, source, order, advance)
+        for method in () if order.dry_run else imported.methods:
+            if method not in DIGEST_SIZES:
+                self._repair_index(method, imported.counts.total(), distrust=False)
         return imported
 
     def info(self) -> Info:
@@ -271,10 +337,12 @@ class Catalogue:
         if problems := self.store.problems():
             return problems
         for method, held in self.store.holdings().items():
+            if method in DIGEST_SIZES:
+                continue
             if method not in METHOD_NAMES:
                 problems.append(f"This release has no method {method}; upgrade twinprint.")
                 continue
-            unreadable = self._repair_index(method, held.originals)
+            unreadable = self._repair_index(method, held.originals, distrust=True)
             problems += [damage_report(name, method) for name in sorted(unreadable)]
         return problems
 
@@ -295,18 +363,25 @@ class Catalogue:
             refuse_newer(self.store, method)
         return self._traits[methods]
 
-    def _repair_index(self, method: str, originals: int) -> set[str]:
+    def _repair_index(self, method: str, originals: int, *, distrust: bool) -> set[str]:
         """The names of the originals whose fingerprints the method cannot read."""
         from twinprint.catalogue.indexes import repair_index
 
         workers = min(self.pool.jobs, 1 + originals // _WORTH_A_WORKER)
-        return set().union(*self.pool.map(partial(repair_index, self.handle), [method] * workers))
+        repair = partial(repair_index, self.handle, distrust=distrust)
+        return set().union(*self.pool.map(repair, [method] * workers))
+
+    def _names_of(self, collections: Collections) -> list[str]:
+        """With none, those of all."""
+        names = [collections] if isinstance(collections, str) else list(collections or ())
+        held = [require_collection(self.store, name) for name in dict.fromkeys(names)]
+        return [each.name for each in held or self.collections()]
 
     def _portable(self, items: Iterable[Item]) -> Iterable[Item]:
         return map(Item.for_other_machines, items) if self.pool.distant else items
 
-    def _require(self, name: Name) -> Original:
-        if original := self.original(name):
+    def _require(self, name: Name, collection: str | None) -> Original:
+        if original := self.original(name, collection):
             return original
         raise UsageError(
             f"The catalogue has no original called {without_secrets(os.fspath(name))}."

@@ -26,6 +26,7 @@ class Order:
     label: str | None
     force: bool
     """Decode it even if the catalogue has fingerprints of equal bytes."""
+    collection: str
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ def prepare(handle: Handle, order: Order) -> Prepared:
         fingerprints = tuple(ready.get(m) or _fingerprint(m, media, notes) for m in methods)
         original = Original(
             name=order.name,
+            collection=order.collection,
             kind=media.kind,
             added=time.time(),
             path=order.path,
@@ -80,11 +82,11 @@ def _reusable(
     for twin in store.with_digest(digest, limit=1):
         for name in methods:
             with suppress(CatalogueError):
-                found = store.fingerprint(twin.name, name)
+                found = store.fingerprint(twin.key, name)
                 if found and found.version == method_called(name).version:
                     ready[name] = found
         # Another process may have given that name other content meanwhile.
-        if (now := store.original(twin.name)) and now.digest == digest:
+        if (now := store.original(twin.key)) and now.digest == digest:
             return twin, ready
     return None, {}
 

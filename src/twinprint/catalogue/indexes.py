@@ -9,11 +9,11 @@ from twinprint.index.shards import JoinedIndex, ShardIndex
 from twinprint.workers.shards import Shard
 
 
-def repair_index(handle: Handle, method: str) -> list[str]:
+def repair_index(handle: Handle, method: str, *, distrust: bool) -> list[str]:
     """Bring a method's index files up to date, and name the originals that it cannot read."""
     refuse_newer(handle.store, method_called(method))
     index = LiveIndex(handle.store, method_called(method))
-    index.reconcile(distrust=True)
+    index.reconcile(distrust=distrust)
     return [found.name for id_ in index.damaged for found in handle.store.with_fingerprint(id_)]
 
 

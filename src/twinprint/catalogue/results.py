@@ -72,6 +72,8 @@ def match_to_json(match: Match) -> dict[str, Any]:
     return {
         "original": match.original,
         "label": match.label,
+        "collection": match.collection,
+        "allowed": match.allowed,
         "method": match.method,
         "score": float(match.score),
         "raw": float(match.raw),

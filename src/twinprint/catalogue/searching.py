@@ -1,21 +1,31 @@
 """The worker's part of `find`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from twinprint.catalogue.distant import fetched
+from twinprint.catalogue.exact import equal_to, listed_as
 from twinprint.catalogue.fingerprinting import blank_warning
 from twinprint.catalogue.handle import Handle, method_called, refuse_newer, wrong_kind
 from twinprint.catalogue.results import Result
+from twinprint.catalogue.scope import Collections, Scope
 from twinprint.catalogue.sources import Item, digest_of, warnings_of
-from twinprint.errors import TooLittleDetail, UsageError
+from twinprint.errors import MediaError, TooLittleDetail, UsageError
 from twinprint.media import Media, Video, open_media
-from twinprint.methods import DEFAULT_METHOD, LIST_METHOD, METHOD_NAMES, get_method
-from twinprint.records import ALL_OF_IT, Coverage, Finding, Match, Segment, Similar
-from twinprint.store import Original, Store
+from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, LIST_METHOD, METHOD_NAMES, get_method
+from twinprint.records import (
+    ALL_OF_IT,
+    DEFAULT_COLLECTION,
+    Coverage,
+    Finding,
+    Match,
+    Segment,
+    Similar,
+)
+from twinprint.store import Collection, Original, Store, key_of
 from twinprint.workers import report
 
 if TYPE_CHECKING:
@@ -26,11 +36,16 @@ _FETCHES_KEPT = 16
 
 
 class Found(NamedTuple):
-    """A finding, with the name and the label of its original."""
+    """A finding, with the name, label and collection of its original."""
 
     name: str
     label: str | None
     finding: Finding
+    collection: str = DEFAULT_COLLECTION
+
+    @classmethod
+    def of(cls, original: Original, finding: Finding) -> "Found":
+        return cls(original.name, original.label, finding, original.collection)
 
 
 @dataclass(frozen=True)
@@ -41,27 +56,48 @@ class Question:
     """Whether the originals that lack `method` are searched by their PDQ hashes."""
     unsearched: tuple[str, ...] = ()
     """If no method was asked for: those of the originals that this search passes over."""
+    scope: Scope = field(default_factory=Scope)
+    digests: tuple[str, ...] = ()
+    """The kinds of digest to look for in lists."""
+    only_stricter: bool = False
+    """Whether `threshold` was chosen for another method, and so may not loosen this one."""
 
     def __post_init__(self) -> None:
-        require_method(self.method)
+        if self.method not in self.digests:
+            require_method(self.method)
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise UsageError(f"The threshold must be from 0 to 1, not {self.threshold}.")
 
     @property
     def lowest(self) -> float:
-        return method_called(self.method).threshold if self.threshold is None else self.threshold
+        """The least score that makes a match in any of the collections."""
+        return min(map(self._lowest_in, self.scope.searched.values()), default=1)
 
     def answer(self, result: Result, found: Iterable[Found]) -> Result:
         """`result` with the findings that count, as matches or as similar originals."""
         matches = []
         similar: dict[str, Similar] = {}
-        for name, label, finding in sorted(found, key=lambda f: (-f.finding.score, f.name)):
-            if finding.reaches(self.lowest):
-                fields = vars(finding)
-                matches.append(Match(**fields, original=name, label=label, method=self.method))
+        for name, label, finding, place in sorted(found, key=lambda f: (-f.finding.score, f.name)):
+            if not (collection := self.scope.searched.get(place)):
+                continue
+            if finding.reaches(self._lowest_in(collection)):
+                fields: dict[str, Any] = vars(finding) | {"label": label, "collection": place}
+                matches.append(Match(**fields, original=name, method=self.method))
             elif finding.why:
-                similar.setdefault(name, Similar(name, finding.why, label))
+                similar.setdefault(key_of(place, name), Similar(name, finding.why, label, place))
         return _with_matches(replace(result, similar=tuple(similar.values())), matches)
+
+    def conclude(self, result: Result, equals: Iterable[Match]) -> Result:
+        """Add the matches of exact bytes, and apply the allow-lists."""
+        wanted = (match for match in equals if match.collection in self.scope.searched)
+        return self.scope.settle(_with_matches(result, wanted))
+
+    def _lowest_in(self, collection: Collection) -> float:
+        own = collection.threshold
+        own = method_called(self.method).threshold if own is None else own
+        if self.threshold is None or collection.allow:  # No query may widen an allow-list.
+            return own
+        return max(own, self.threshold) if self.only_stricter else self.threshold
 
 
 def require_method(name: str) -> None:
@@ -73,20 +109,40 @@ def stored_as(method: str) -> str:
     return method.partition(":")[0]
 
 
-def question_for(store: Store, method: str | None, threshold: float | None) -> Question:
+def question_for(
+    store: Store, method: str | None, threshold: float | None, collections: Collections = None
+) -> Question:
     held = store.holdings()
-    if method is None and (searched := [m for m in (DEFAULT_METHOD, LIST_METHOD) if m in held]):
-        surplus = tuple((m, held[m].originals - held[searched[0]].originals) for m in held)
-        others = _unsearched(store, tuple(searched), surplus)
-        return Question(searched[0], threshold, with_lists=len(searched) > 1, unsearched=others)
-    question = Question(DEFAULT_METHOD if method is None else method, threshold)
+    ask = partial(Question, threshold=threshold, scope=Scope.of(store, collections))
+    if method in (None, LIST_METHOD):
+        digests = [each for each in DIGEST_SIZES if each in held]
+        ask = partial(ask, digests=tuple({*digests, *["sha256"] * (LIST_METHOD in held)}))
+        searched = [m for m in (method or DEFAULT_METHOD, LIST_METHOD) if m in held]
+        if method is None and (searched or digests):
+            covered = (*searched, *digests)
+            surplus = tuple((m, held[m].originals - held[covered[0]].originals) for m in held)
+            others = _unsearched(store, covered, surplus)
+            first = searched[0] if searched else LIST_METHOD
+            return ask(first, with_lists=len(searched) > 1, unsearched=others)
+        if digests:
+            return ask(LIST_METHOD)
+    question = ask(DEFAULT_METHOD if method is None else method)
     # Answering "no match" would pass for a search.
     if held and stored_as(question.method) not in held:
+        usable = dict.fromkeys(LIST_METHOD if each in DIGEST_SIZES else each for each in held)
         raise UsageError(
             f"The catalogue has no {stored_as(question.method)} fingerprints; use the method "
-            f"{' or '.join(held)}, or add the originals again with this one."
+            f"{' or '.join(usable)}, or add the originals again with this one."
         )
     return question
+
+
+def fingerprint_question(
+    store: Store, method: str, threshold: float | None, collections: Collections
+) -> Question:
+    if method in DIGEST_SIZES:
+        return Question(method, threshold, scope=Scope.of(store, collections), digests=(method,))
+    return question_for(store, method, threshold, collections)
 
 
 @lru_cache(maxsize=1)
@@ -98,7 +154,17 @@ def _unsearched(
 
 
 def find(handle: Handle, question: Question, item: Item) -> Result:
-    result = _find(handle, question, item)
+    try:
+        result = _find(handle, question, item)
+    except MediaError as error:
+        if item.error:
+            raise
+        unread = Result(item.name, warnings=(f"{error} Only its digest was searched for.",))
+        result = question.conclude(unread, _by_digests(handle, question, item, None))
+        if not result.matches:
+            raise
+        return result
+    result = question.conclude(result, _by_digests(handle, question, item, result.digest))
     if result.matches or not question.unsearched:
         return result
     note = (
@@ -120,30 +186,57 @@ def _find(handle: Handle, question: Question, item: Item) -> Result:
         result = _search(handle, question, item, media, digest)
         if not question.with_lists:
             return result
-        hashes = method_called(LIST_METHOD)
-        refuse_newer(handle.store, hashes)
+        refuse_newer(handle.store, method_called(LIST_METHOD))
         # A low threshold that suits the other method's scores would let strangers in here.
-        lowest = max(hashes.threshold, question.threshold or 0)
-        listed = _search(handle, Question(LIST_METHOD, lowest), item, media, digest)
-    more = (m for m in listed.matches if question.method not in handle.store.versions(m.original))
+        of_lists = replace(question, method=LIST_METHOD, only_stricter=True)
+        listed = _search(handle, of_lists, item, media, digest)
+    more = (m for m in listed.matches if question.method not in handle.store.versions(_key(m)))
     damage = [note for note in listed.warnings if note == _DAMAGED and note not in result.warnings]
     return _with_matches(replace(result, warnings=(*result.warnings, *damage)), more)
 
 
 def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
+    """A digest is a fingerprint of the method `sha256` or `md5`."""
+    store = handle.store
+    if question.method in DIGEST_SIZES:
+        digest, name = fingerprint.hex(), question.method
+        files = store.with_digest(digest) if name == "sha256" else []
+        equals = [*listed_as(store, name, digest), *(equal_to(each, name) for each in files)]
+        return question.conclude(Result("<fingerprint>"), equals)
     method, index = method_called(question.method), _index(handle, question)
-    refuse_newer(handle.store, method)
-    findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, index.fetch))
-    found = [Found(o.name, o.label, each) for o, each in _owners(handle, question, findings)]
-    return question.answer(
-        Result("<fingerprint>", warnings=(_DAMAGED,) * bool(index.damaged)), found
-    )
+    refuse_newer(store, method)
+    fetch = _fetcher(store, index, question.scope)
+    findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, fetch))
+    found = [Found.of(*each) for each in _owners(handle, question, findings)]
+    result = Result("<fingerprint>", warnings=(_DAMAGED,) * bool(index.damaged))
+    return question.conclude(question.answer(result, found), [])
+
+
+def _by_digests(handle: Handle, question: Question, item: Item, sha256: str | None) -> list[Match]:
+    def digest(method: str) -> str:
+        if method == "sha256" and sha256:
+            return sha256
+        with fetched(item.source) as source:
+            return digest_of(source, method)
+
+    return [m for each in question.digests for m in listed_as(handle.store, each, digest(each))]
+
+
+def _fetcher(store: Store, index: "LiveIndex", scope: Scope) -> Callable[[int], bytes | None]:
+    """To the method, an original that is out of scope has been removed, and displaces no other."""
+
+    def fetch(id_: int) -> bytes | None:
+        owners = () if scope.is_whole else store.with_fingerprint(id_)
+        is_wanted = scope.is_whole or any(each.collection in scope.searched for each in owners)
+        return index.fetch(id_) if is_wanted else None
+
+    return lru_cache(_FETCHES_KEPT)(fetch)
 
 
 def _search(handle: Handle, question: Question, item: Item, media: Media, digest: str) -> Result:
     store, method = handle.store, method_called(question.method)
     index = _index(handle, question)
-    fetch, notes = lru_cache(_FETCHES_KEPT)(index.fetch), []
+    fetch, notes = _fetcher(store, index, question.scope), []
     known = store.fingerprints_of(digest, method.name)
     try:
         if own := min(filter(None, known), default=None):
@@ -158,7 +251,7 @@ def _search(handle: Handle, question: Question, item: Item, media: Media, digest
     found = _owners(handle, question, findings) + [(equal, identical(result)) for equal in equals]
     verdicts = store.not_copies(digest) if found else []
     ruled_out = {other for pair in verdicts for other in pair.digests} - {digest}
-    kept = {o.name: Found(o.name, o.label, each) for o, each in found if o.digest not in ruled_out}
+    kept = {o.key: Found.of(o, each) for o, each in found if o.digest not in ruled_out}
     return question.answer(result, kept.values())
 
 
@@ -166,10 +259,14 @@ def _with_matches(result: Result, more: Iterable[Match]) -> Result:
     """Each original stands once: with its best match, or else as similar."""
     matches = [*result.matches, *more]
     best: dict[str, Match] = {}
-    for match in sorted(matches, key=lambda m: (-m.score, m.relation != "same", m.original)):
-        best.setdefault(match.original, match)
-    similar = tuple(each for each in result.similar if each.original not in best)
+    for match in sorted(matches, key=lambda m: (-m.score, m.relation != "same", _key(m))):
+        best.setdefault(_key(match), match)
+    similar = tuple(each for each in result.similar if _key(each) not in best)
     return replace(result, matches=tuple(best.values()), similar=similar)
+
+
+def _key(found: Match | Similar) -> str:
+    return key_of(found.collection, found.original)
 
 
 @contextmanager
@@ -199,10 +296,11 @@ def _owners(
     handle: Handle, question: Question, findings: dict[int, Finding]
 ) -> list[tuple[Original, Finding]]:
     """Originals with equal fingerprints share one id."""
+    lowest = question.lowest
     return [
         (original, finding)
         for id_, finding in findings.items()
-        if finding.reaches(question.lowest) or finding.why
+        if finding.reaches(lowest) or finding.why
         for original in handle.store.with_fingerprint(id_)
     ]
 

@@ -147,12 +147,13 @@ def outcome(wait: Callable[[], T]) -> T | TwinprintError:
         return error
 
 
-def digest_of(source: Any) -> str:
-    """SHA-256 of a fetched `Item.source`: of a file's bytes, or of pixels and their layout."""
+def digest_of(source: Any, algorithm: str = "sha256") -> str:
+    """That of a fetched `Item.source`: of a file's bytes, or of pixels and their layout."""
+    digest = hashlib.new(algorithm, usedforsecurity=False)
     if isinstance(source, bytes):
-        return hashlib.sha256(source).hexdigest()
+        digest.update(source)
+        return digest.hexdigest()
     if isinstance(source, str) or hasattr(source, "read"):
-        digest = hashlib.sha256()
         with files.open_file(source) as file:
             try:
                 while chunk := file.read(_CHUNK):
@@ -165,7 +166,8 @@ def digest_of(source: Any) -> str:
         layout = f"{source.dtype.str} {source.shape}"
     else:
         layout = f"{source.mode} {source.size} {source.getpalette()}"
-    return hashlib.sha256(layout.encode() + source.tobytes()).hexdigest()
+    digest.update(layout.encode() + source.tobytes())
+    return digest.hexdigest()
 
 
 def warnings_of(media: Media) -> list[str]:

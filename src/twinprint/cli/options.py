@@ -45,6 +45,19 @@ catalogue = click.option(
     show_envvar=True,
     help="A folder, or a postgresql:// URL. Default: in your data folder.",
 )
+collection = click.option(
+    "--collection", metavar="NAME", help="The collection to put them in. Default: default."
+)
+within = click.option(
+    "--collection", metavar="NAME", help="Look only in this collection for the originals."
+)
+collections = click.option(
+    "--collection",
+    "collections",
+    metavar="NAME",
+    multiple=True,
+    help="Only this collection. May be given several times.",
+)
 recipients = click.option(
     "--recipient",
     "recipients",

@@ -13,6 +13,7 @@ from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import describe, resemblance
 from twinprint.errors import UsageError
 from twinprint.output_file import OutputFile
+from twinprint.records import DEFAULT_COLLECTION
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 FIND_COLUMNS = (
     "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
     "query_start", "query_end", "original_start", "original_end", "speed", "error",
-    "decided_by", "label", "similar", "why",
+    "decided_by", "label", "similar", "why", "collection", "allowed",
 )  # fmt: skip
 
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
@@ -93,6 +94,7 @@ def _find_rows(result: "Result") -> Iterator[list["Cell"]]:
 
 def _match_cells(match: dict[str, Any]) -> Iterator[dict[str, "Cell"]]:
     cells = {name: match[name] for name in ("original", "relation", "decided_by", "label")}
+    cells |= {"collection": match["collection"], "allowed": int(match["allowed"])}
     cells |= {"score": round(match["score"], 4), "mirrored": int(match["mirrored"])}
     if match["region"]:
         xs, ys = zip(*match["region"], strict=True)
@@ -153,7 +155,10 @@ def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":
 
 
 def _named(found: "Match | Similar") -> str:
-    return f"{found.original} [{found.label}]" if found.label else found.original
+    label = f" [{found.label}]" if found.label else ""
+    return f"{found.original}{label}" + f" in {found.collection}" * (
+        found.collection != DEFAULT_COLLECTION
+    )
 
 
 def _file_as_added(original: "Original | None") -> str | None:
@@ -173,7 +178,7 @@ def _card(result: "Result", match: "Match", catalogue: "Catalogue") -> "Card":
     if match.decided_by:
         lines.append(f"Decided by {match.decided_by}.")
     picture: tuple[object, ...] = preview, result.query
-    if path := _file_as_added(catalogue.store.original(match.original)):
+    if path := _file_as_added(catalogue.original(match.original, match.collection)):
         picture = evidence, path, result.query, match
     else:
         lines.append("The original's file is not at hand as it was added, so only the copy shows.")

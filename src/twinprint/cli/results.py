@@ -6,13 +6,22 @@ from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from twinprint.cli import output, status
-from twinprint.records import RESEMBLANCES, Match, Refusal, Segment, Similar, clock_span
+from twinprint.methods import DIGEST_SIZES
+from twinprint.records import (
+    DEFAULT_COLLECTION,
+    RESEMBLANCES,
+    Match,
+    Refusal,
+    Segment,
+    Similar,
+    clock_span,
+)
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Result
 
-_HEADING = ("Score", "Relation", "Decided by", "Original", "Label", "Where")
-_SIMILAR_HEADING = ("Similar, but no match", "Label", "Why")
+_HEADING = ("Score", "Relation", "Decided by", "Original", "Label", "Collection", "Where")
+_SIMILAR_HEADING = ("Similar, but no match", "Label", "Collection", "Why")
 
 
 def print_results(
@@ -47,7 +56,7 @@ def print_result(result: "Result", *, as_json: bool) -> None:
         part = " in the part that could be read" * result.partial
         output.line(f"{result.query}: {verdict}{part}")
         _print_table(_HEADING, [row for match in result.matches for row in _rows(match)])
-        rows = [(each.original, each.label or "", resemblance(each)) for each in result.similar]
+        rows = [(*_original(each), resemblance(each)) for each in result.similar]
         _print_table(_SIMILAR_HEADING, rows)
 
 
@@ -75,15 +84,21 @@ def _print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     output.table(list(zip(*columns, strict=True)), indent=2)
 
 
+def _original(found: Match | Similar) -> tuple[str, str, str]:
+    """The default collection goes unnamed."""
+    collection = found.collection * (found.collection != DEFAULT_COLLECTION)
+    return found.original, found.label or "", collection
+
+
 def _rows(match: Match) -> list[tuple[str, ...]]:
     first, *others = describe(match) or ["-"]
     verdict = f"{match.score:.3f}", match.relation or "-", match.decided_by or ""
-    head = *verdict, match.original, match.label or ""
+    head = *verdict, *_original(match)
     return [(*head, first), *((*[""] * len(head), text) for text in others)]
 
 
 def _place(match: Match) -> list[str]:
-    words = []
+    words = ["allowed"] * match.allowed + ["equal bytes"] * (match.method in DIGEST_SIZES)
     if match.pages:
         words.append(f"page {match.pages[0]} is its page {match.pages[1]}")
     if match.region:

@@ -1,7 +1,7 @@
 """A whole catalogue as one file: JSON objects, one a line, under gzip.
 
-The first line names the format and its version, each further one is an original, a "not a copy"
-pair or a record of the review page, and the last counts them.
+The first line names the format and its version, each further one is a collection, an original, a
+"not a copy" pair, an event or a record of the review page, and the last counts them.
 Every later release must read what this one writes.
 """
 
@@ -12,11 +12,22 @@ import math
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, get_args
 
-from twinprint.errors import FormatError
+from twinprint.errors import FormatError, UsageError
+from twinprint.records import DEFAULT_COLLECTION
 from twinprint.store.base import Entry
-from twinprint.store.records import Fingerprint, NotCopy, Original, Place, Registration, Review
+from twinprint.store.records import (
+    Collection,
+    Event,
+    Fingerprint,
+    NotCopy,
+    Original,
+    OriginalKind,
+    Place,
+    Registration,
+    Review,
+)
 
 VERSION = 2
 
@@ -58,7 +69,14 @@ def read_archive(file: IO[bytes]) -> Iterator[Entry]:
                     if record == {"entries": count} and not stream.read(1):
                         return
                     entry = _from_json(record)
-                except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+                except (
+                    ValueError,
+                    TypeError,
+                    KeyError,
+                    OverflowError,
+                    RecursionError,
+                    UsageError,
+                ) as error:
                     raise FormatError(f"The export is damaged at line {count + 2}.") from error
                 yield entry
             raise EOFError
@@ -92,7 +110,12 @@ def _to_json(entry: Entry) -> dict[str, Any]:
         return {"not_copy": entry.digests, "added": entry.added}
     if isinstance(entry, Review):
         return {"review": entry.collection, "key": entry.key, "record": entry.record}
+    if isinstance(entry, Collection):
+        return {"settings": vars(entry)}
+    if isinstance(entry, Event):
+        return {"event": vars(entry)}
     return {
+        "collection": entry.original.collection,
         "original": {field: getattr(entry.original, field) for field in _ORIGINAL},
         "fingerprints": {
             each.method: {
@@ -101,11 +124,12 @@ def _to_json(entry: Entry) -> dict[str, Any]:
             }
             for each in entry.fingerprints
         },
-        "places": [place.fields() for place in entry.places],
+        "places": [{field: getattr(place, field) for field in _PLACE} for place in entry.places],
     }
 
 
 def _from_json(record: Any) -> Entry:
+    _require(isinstance(record, dict))
     if "not_copy" in record:
         first, second = record["not_copy"]
         _require(_is_digest(first) and _is_digest(second) and first < second)
@@ -113,7 +137,14 @@ def _from_json(record: Any) -> Entry:
         return NotCopy((first, second), record["added"])
     if "review" in record:
         return Review(record["review"], record["key"], record["record"])
-    facts = _checked(record["original"], _ORIGINAL)
+    if "settings" in record:
+        return Collection(**_checked(record["settings"], _COLLECTION))
+    if "event" in record:
+        return Event(**_checked(record["event"], _EVENT))
+    collection = record.get("collection", DEFAULT_COLLECTION)  # Version 2
+    _require(_is_text(collection))
+    within: dict[str, Any] = {"collection": Collection(collection).name}
+    facts = _checked(record["original"], _ORIGINAL) | within
     facts |= {"size": facts["size"] and tuple(facts["size"]), "warnings": tuple(facts["warnings"])}
     fingerprints = []
     for method, stored in dict(record["fingerprints"]).items():
@@ -121,7 +152,7 @@ def _from_json(record: Any) -> Entry:
         data = None if stored["data"] is None else base64.b64decode(stored["data"], validate=True)
         fingerprints.append(Fingerprint(method, stored["version"], data))
     _require(bool(fingerprints))
-    places = (Place(**_checked(each, _PLACE)) for each in record.get("places", ()))  # Version 2
+    places = (Place(**_checked(each, _PLACE) | within) for each in record.get("places", ()))
     return Registration(Original(**facts), tuple(fingerprints), tuple(places))
 
 
@@ -166,6 +197,20 @@ def _optional(is_valid: Callable[[Any], bool]) -> Callable[[Any], bool]:
     return lambda value: value is None or is_valid(value)
 
 
+_COLLECTION: dict[str, Callable[[Any], bool]] = {
+    "name": _is_text,
+    "enabled": lambda value: isinstance(value, bool),
+    "threshold": _optional(lambda value: type(value) in (int, float)),
+    "allow": _optional(_is_text),
+}
+_EVENT: dict[str, Callable[[Any], bool]] = {
+    "id": lambda value: _is_text(value) and bool(re.fullmatch("[0-9a-f]{32}", value)),
+    "time": _is_time,
+    "actor": _is_text,
+    "action": _is_text,
+    "collection": _optional(_is_text),
+    "details": lambda value: isinstance(value, dict),
+}
 _PLACE: dict[str, Callable[[Any], bool]] = {
     "name": lambda value: _is_text(value) and value != "",
     "path": _optional(_is_text),
@@ -176,7 +221,7 @@ _PLACE: dict[str, Callable[[Any], bool]] = {
 }
 _ORIGINAL: dict[str, Callable[[Any], bool]] = {
     **_PLACE,
-    "kind": lambda value: value in ("image", "video"),
+    "kind": lambda value: value in get_args(OriginalKind),
     "added": _is_time,
     "digest": _optional(_is_digest),
     "size": _optional(_list_of(_is_count, 2)),

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
+Numbered = tuple[int, int, bytes]
+"""A fingerprint's serial number, id and bytes."""
+
 
 @dataclass(frozen=True)
 class Revision:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "align"
 LIST_METHOD = "pdq"
 """That of hash lists, whose entries have no media for the default method to describe."""
+DIGEST_SIZES = {"sha256": 32, "md5": 16}
+"""Lists may also hold these. They are stored as fingerprints of version 1, and need no index."""
 
 # A name after a colon is a variant: it reads the same fingerprints and scores them differently.
 _CLASSES = {

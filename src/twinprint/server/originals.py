@@ -15,18 +15,19 @@ from twinprint.catalogue.distant import stamp
 from twinprint.catalogue.results import FileProgress
 from twinprint.catalogue.sources import digest_of
 from twinprint.errors import MediaError
+from twinprint.records import DEFAULT_COLLECTION
 from twinprint.server.refusals import Conflict, NotFound
 from twinprint.server.state import Leases, Record, State
 from twinprint.server.state.layout import NAMED_ORIGINAL, ORIGINAL
 from twinprint.server.tidying import tidying
-from twinprint.store import Original, Place
+from twinprint.store import Original, Place, key_of, split_key
 
 _KEY = re.compile(f"{ORIGINAL}[0-9a-f]{{64}}")
 
 
-def id_of(name: str) -> str:
-    """A name in a form that any URL can hold."""
-    return base64.urlsafe_b64encode(name.encode(errors="surrogatepass")).decode().rstrip("=")
+def id_of(key: str) -> str:
+    """An original's key in a form that any URL can hold."""
+    return base64.urlsafe_b64encode(key.encode(errors="surrogatepass")).decode().rstrip("=")
 
 
 def name_of(id_: str) -> str:
@@ -39,8 +40,19 @@ def name_of(id_: str) -> str:
 
 
 def describe(original: Original) -> Record:
-    shown = "name", "kind", "label", "added", "size", "duration", "digest", "partial", "warnings"
-    return {"id": id_of(original.name)} | {field: getattr(original, field) for field in shown}
+    shown = (
+        "name",
+        "collection",
+        "kind",
+        "label",
+        "added",
+        "size",
+        "duration",
+        "digest",
+        "partial",
+        "warnings",
+    )
+    return {"id": id_of(original.key)} | {field: getattr(original, field) for field in shown}
 
 
 class Originals:
@@ -61,10 +73,12 @@ class Originals:
 
     def now(self, id_: str, digest: str | None) -> Original | None:
         """The original that had this id and content, whatever it is called by now."""
-        original = self._store.original(name := name_of(id_))
+        original = self._store.original(key := name_of(id_))
+        collection, name = split_key(key)
         if original and digest in (None, original.digest):
             return dataclasses.replace(original, name=name)  # It may be any of its paths.
-        return next(iter(self._store.with_digest(digest, limit=1)), None) if digest else None
+        twins = self._store.with_digest(digest, limit=1, collection=collection) if digest else []
+        return next(iter(twins), None)
 
     def register(
         self,
@@ -76,10 +90,11 @@ class Originals:
         label: str | None,
         replace: bool,
         keep: bool,
+        collection: str = DEFAULT_COLLECTION,
     ) -> Record:
         digest = digest_of(file)
-        with self._alone(name):
-            old = self._store.original(name)
+        with self._alone(key := key_of(collection, name)):
+            old = self._store.original(key)
             if old and not replace and old.digest != digest:
                 raise Conflict(
                     "The catalogue has a different original of this name; "
@@ -90,19 +105,24 @@ class Originals:
             source = old.path if old and same else None
             with self._keeping(digest, file if keep and not source else None):
                 additions = self._catalogue.add_each(
-                    source or file, methods=methods, name=name, label=label, progress=progress
+                    source or file,
+                    methods=methods,
+                    name=name,
+                    label=label,
+                    collection=collection,
+                    progress=progress,
                 )
                 with closing(additions):
                     if (addition := next(additions)).error:
                         raise addition.error
                     with tidying():
                         next(additions, None)  # The index's upkeep.
-            new = self.require(id_of(addition.original or name))
+            new = self.require(id_of(key_of(collection, addition.original or name)))
         return describe(new) | {"status": addition.status, "earlier": addition.earlier}
 
     def remove(self, original: Original) -> None:
-        with self._leases.erasing(_name_key(original.name)):
-            self._store.remove([original.name])
+        with self._leases.erasing(_name_key(original.key)):
+            self._store.remove([original.key])
         if original.digest:
             with tidying():
                 self._drop_if_unused(original.digest)

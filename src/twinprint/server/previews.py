@@ -34,10 +34,10 @@ class Stored:
     """An original that is known only by the thumbnails in its fingerprint."""
 
     handle: Handle
-    name: str
+    key: str
 
     def open(self) -> Pages | reel.Reel:
-        fingerprint = self.handle.store.fingerprint(self.name, "align")
+        fingerprint = self.handle.store.fingerprint(self.key, "align")
         if not fingerprint or fingerprint.data is None:
             raise NotFound("The catalogue has no picture of this original.")
         return opened(fingerprint.data)

@@ -103,8 +103,9 @@ class Review(Queue):
         if now := self._originals.now(match["original_id"], match["original_digest"]):
             return match | {
                 "original": now.name,
-                "original_id": id_of(now.name),
+                "original_id": id_of(now.key),
                 "label": now.label,
+                "collection": now.collection,
             }
         return match
 

@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from twinprint.records import Kind, Polygon, Relation, Span, Stage, Why
+from twinprint.records import DEFAULT_COLLECTION, Kind, Polygon, Relation, Span, Stage, Why
 from twinprint.server.access import Rights
 from twinprint.server.verdicts import Status, Verdict
+from twinprint.store.records import OriginalKind
 
 Moment = Annotated[float, Field(description="Seconds since 1970.")]
 Next = Annotated[str | None, Field(description="The `after` of the next page, if there is one.")]
@@ -31,6 +32,9 @@ class Segment(Shape):
 class Evidence(Shape):
     original: str
     label: str | None
+    collection: str = DEFAULT_COLLECTION
+    allowed: bool = False
+    """Whether an allow-list accounts for this part of the query."""
     method: str
     score: float
     """From 0 to 1; higher is surer."""
@@ -79,9 +83,10 @@ class Answer(Shape):
 
 class Original(Shape):
     id: str
-    """The name's UTF-8 in URL-safe base64, without padding."""
+    """In the default collection, the name's UTF-8 in URL-safe base64, without padding."""
     name: str
-    kind: Kind
+    collection: str = DEFAULT_COLLECTION
+    kind: OriginalKind
     label: str | None
     added: Moment
     size: tuple[int, int] | None

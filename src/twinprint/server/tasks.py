@@ -7,7 +7,7 @@ from twinprint.catalogue.sources import Item
 from twinprint.records import Kind
 from twinprint.server.originals import id_of
 from twinprint.server.state import Record
-from twinprint.store import Store
+from twinprint.store import Store, key_of
 from twinprint.workers import report
 
 
@@ -25,8 +25,8 @@ def answer_of(store: Store, result: Result) -> Record:
     """What `find --json` prints, with what a client needs to go on from there."""
     answer = result.to_json()
     for match in answer["matches"]:
-        original = store.original(match["original"])
-        match["original_id"] = id_of(match["original"])
+        original = store.original(key := key_of(match["collection"], match["original"]))
+        match["original_id"] = id_of(key)
         match["original_digest"] = original and original.digest
     facts = {"size": result.size, "duration": result.duration, "digest": result.digest}
     return answer | facts | {"review": None}

@@ -7,10 +7,15 @@ from pathlib import Path
 from twinprint.errors import CatalogueError, UsageError
 from twinprint.extras import require_cluster_extra
 from twinprint.store.base import Store
+from twinprint.store.keys import key_of, split_key
 from twinprint.store.records import (
     URL_START,
+    Collection,
+    Event,
     Fingerprint,
     Info,
+    ListChanges,
+    ListedHash,
     NotCopy,
     Original,
     Place,
@@ -20,8 +25,12 @@ from twinprint.store.records import (
 from twinprint.store.sqlite import SqliteStore
 
 __all__ = [
+    "Collection",
+    "Event",
     "Fingerprint",
     "Info",
+    "ListChanges",
+    "ListedHash",
     "NotCopy",
     "Original",
     "Place",
@@ -29,7 +38,9 @@ __all__ = [
     "Registration",
     "Store",
     "default_folder",
+    "key_of",
     "open_store",
+    "split_key",
 ]
 
 # One slash will do, because that is what a URL has left after a trip through `Path`.

@@ -2,14 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Set as AbstractSet
 from pathlib import Path
+from typing import Any
 
-from twinprint.index.source import Revision
+from twinprint.index.source import Numbered, Revision
 from twinprint.store.records import (
+    Collection,
+    Event,
     Fingerprint,
     Holding,
     Info,
+    ListChanges,
+    ListedHash,
+    ListMode,
     NotCopy,
     Original,
     Place,
@@ -18,14 +25,14 @@ from twinprint.store.records import (
     Review,
 )
 
-Entry = Registration | NotCopy | Review
+Entry = Registration | NotCopy | Review | Collection | Event
 
 
 class Store(ABC):
     """Any number of threads and processes may share one. Each call is one transaction.
 
     Until `create` has been called by someone, every other call raises `CatalogueError`, as it
-    does for any failure of the database.
+    does for any failure of the database. Originals and places are asked for by their `key`.
     """
 
     location: str
@@ -60,61 +67,74 @@ class Store(ABC):
         """
 
     @abstractmethod
-    def annex(self, name: str) -> str | None:
+    def annex(self, key: str) -> str | None:
         """The address of a separate store on this one's server, if it has a server."""
 
     # Originals
 
     @abstractmethod
-    def register(self, registration: Registration, *, gone: Collection[str] = ()) -> Registered:
+    def register(
+        self, registration: Registration, *, gone: AbstractSet[str] = frozenset()
+    ) -> Registered:
         """Record that a name stands for this content. No original is ever lost by it.
 
         Other content that had the name keeps its label and fingerprints, under another of its
         paths or as `NAME (earlier DIGEST)`. A known content stays the one original, with its other
         methods, its `added` time and, unless there is a new one, its label. It moves to a new path
         if its own name is among `gone`, whose files are no longer there, and otherwise gains a
-        place. Only a chosen name or a second label makes a second original of it.
+        place. Only a chosen name or a second label makes a second original of it. All of this is
+        within its collection, which is created if need be.
         """
 
     @abstractmethod
-    def remove(self, names: Iterable[str]) -> None:
+    def remove(self, keys: Iterable[str]) -> None:
         """Forget these originals, with all their places, and erase what no other one has."""
 
     @abstractmethod
-    def release(self, names: Iterable[str]) -> dict[str, str | None]:
+    def release(self, keys: Iterable[str]) -> dict[str, str | None]:
         """As `remove`, but a path takes only itself away while its content has another.
 
-        For each original that had any of these names: what it is called now, or None.
+        For each original that had any of these keys: by its former key, its name now, or None.
         """
 
     @abstractmethod
-    def set_label(self, name: str, label: str | None) -> bool:
+    def set_label(self, key: str, label: str | None) -> bool:
         """False if there is no such original."""
 
     @abstractmethod
-    def original(self, name: str) -> Original | None:
-        """The one of this name, or with a further place of this name."""
+    def original(self, key: str) -> Original | None:
+        """The one of this key, or with a further place of this key."""
 
     @abstractmethod
-    def places(self, name: str, *, limit: int | None = None) -> list[Place]:
+    def places(self, key: str, *, limit: int | None = None) -> list[Place]:
         """An original's further places, in order of name."""
 
     @abstractmethod
-    def place(self, name: str) -> Place | None:
-        """The further place of this name."""
+    def place(self, key: str) -> Place | None:
+        """The further place of this key."""
 
     @abstractmethod
     def places_below(self, prefix: str) -> list[Place]:
-        """The further places whose names start with `prefix`."""
+        """The further places whose keys start with `prefix`."""
 
     @abstractmethod
     def originals(
-        self, *, prefix: str = "", after: str | None = None, limit: int
-    ) -> list[Original]:
-        """A page of the originals whose names start with `prefix`, by code point."""
+        self,
+        *,
+        prefix: str = "",
+        after: str | None = None,
+        limit: int,
+        collection: str | None = None,
+    ) -> list[Original]:  # fmt: skip
+        """A page of one collection's or all, by key. `prefix` is of names, and `after` a key.
+
+        With a `prefix` and no `collection`, that is the default one.
+        """
 
     @abstractmethod
-    def with_digest(self, digest: str, *, limit: int | None = None) -> list[Original]:
+    def with_digest(
+        self, digest: str, *, limit: int | None = None, collection: str | None = None
+    ) -> list[Original]:
         """The originals of this content, earliest first."""
 
     @abstractmethod
@@ -128,14 +148,61 @@ class Store(ABC):
     @abstractmethod
     def with_fingerprint(self, fingerprint_id: int) -> list[Original]: ...
 
+    # Collections
+
+    @abstractmethod
+    def collections(self) -> list[Collection]:
+        """In the order of their keys, so the default one is first. Cheap."""
+
+    @abstractmethod
+    def count(self, collection: str) -> int: ...
+
+    @abstractmethod
+    def configure(self, collection: str, **settings: Any) -> Collection:
+        """Change these fields of a collection, which is created if need be."""
+
+    @abstractmethod
+    def remove_collection(self, collection: str) -> int:
+        """With its originals, which are counted. The default one stays, empty."""
+
+    @abstractmethod
+    def take_list(
+        self,
+        collection: str,
+        hashes: Sequence[ListedHash],
+        mode: ListMode,
+        *,
+        dry_run: bool = False,
+        approve: Callable[[ListChanges], None] | None = None,
+    ) -> ListChanges:  # fmt: skip
+        """Put in all of `hashes`, whose names differ, or none. `approve` may raise to prevent it.
+
+        Where a name stands for other content, "merge" qualifies the new entry's and "replace" keeps
+        the old as by `register`. "sync" makes the collection equal to the list.
+        """
+
+    # The record
+
+    @abstractmethod
+    def record(self, action: str, collection: str | None, **details: Any) -> None:
+        """Append an event. The store's own changes do so themselves: see `store.actors`."""
+
+    @abstractmethod
+    def events(self, *, after: int = 0, limit: int) -> list[tuple[int, Event]]:
+        """Oldest first, each with the `after` that follows it."""
+
+    @abstractmethod
+    def last_event(self) -> int:
+        """The `after` that follows the newest."""
+
     # Fingerprints
 
     @abstractmethod
-    def versions(self, name: str) -> dict[str, int]:
+    def versions(self, key: str) -> dict[str, int]:
         """The methods that have fingerprinted an original, each with its version."""
 
     @abstractmethod
-    def fingerprint(self, name: str, method: str) -> Fingerprint | None: ...
+    def fingerprint(self, key: str, method: str) -> Fingerprint | None: ...
 
     @abstractmethod
     def fetch(self, fingerprint_id: int) -> Fingerprint | None:
@@ -144,6 +211,14 @@ class Store(ABC):
     @abstractmethod
     def fingerprint_ids(self, method: str, *, after: int = 0) -> list[int]:
         """The method's fingerprints with a serial number above `after`."""
+
+    @abstractmethod
+    def fingerprint_page(self, method: str, after: int, limit: int) -> list[Numbered]:
+        """Those with a serial number above `after`, in its order. Damaged data is given empty."""
+
+    @abstractmethod
+    def newest_up_to(self, method: str, serial: int) -> tuple[int, int] | None:
+        """The serial number and the id of the last fingerprint that is no later than `serial`."""
 
     @abstractmethod
     def revision(self, method: str) -> Revision:

@@ -6,11 +6,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
-from twinprint.records import Kind
+from twinprint.errors import UsageError
+from twinprint.records import DEFAULT_COLLECTION, Kind
+from twinprint.store.keys import key_of
 
 Change = Literal["added", "updated", "moved", "duplicate", "unchanged"]
+Allow = Literal["mark", "silence"]
+ListMode = Literal["merge", "replace", "sync"]
+OriginalKind = Literal[Kind, "file"]
+"""Of a `file`, a list has given only a digest."""
 
 MOST_PLACES = 100
 """So many files of equal bytes are looked at to tell whether one more has moved from there."""
@@ -35,6 +41,12 @@ class Place:
     """
     inode: int | None = None
     """The file's number on its disk."""
+    collection: str = DEFAULT_COLLECTION
+
+    @property
+    def key(self) -> str:
+        """What a `Store` knows it by."""
+        return key_of(self.collection, self.name)
 
     def is_missing(self) -> bool:
         """Whether it had a file, and nothing is at that path now."""
@@ -49,7 +61,7 @@ class Place:
 class Original(Place):
     """A registered content, at its first place. A hash list gives no file, digest or size."""
 
-    kind: Kind
+    kind: OriginalKind
     added: float
     """Seconds since 1970, when this content was first registered."""
     digest: str | None = None
@@ -81,11 +93,89 @@ class Fingerprint:
     @cached_property
     def id(self) -> int | None:
         """A positive 63-bit hash of all three fields, so an id always means the same bytes."""
-        if self.data is None:
-            return None
-        digest = hashlib.sha256(f"{self.method}\0{self.version}\0".encode())
-        digest.update(self.data)
-        return int.from_bytes(digest.digest()[:8]) >> 1 or 1
+        return None if self.data is None else fingerprint_id(self.method, self.version, self.data)
+
+
+def fingerprint_id(method: str, version: int, data: bytes) -> int:
+    digest = hashlib.sha256(f"{method}\0{version}\0".encode() + data).digest()
+    return int.from_bytes(digest[:8]) >> 1 or 1
+
+
+@dataclass(frozen=True)
+class Collection:
+    """A named set of originals, and how it is searched."""
+
+    name: str
+    enabled: bool = True
+    threshold: float | None = None
+    """The lowest score reported for its originals, in place of the method's own."""
+    allow: Allow | None = None
+    """For an allow-list: what becomes of the matches that it accounts for."""
+
+    def __post_init__(self) -> None:
+        name = self.name
+        if not (name.isprintable() and re.fullmatch(r"(?![ .])[^/]{1,100}(?<! )", name)):
+            raise UsageError(
+                "A collection's name has 1 to 100 printable characters and no slash. "
+                "It cannot begin with a dot or a space, nor end with a space."
+            )
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise UsageError(f"The threshold must be from 0 to 1, not {self.threshold}.")
+        if self.allow not in (None, *get_args(Allow)):
+            raise UsageError(f"An allow-list can mark or silence matches, not {self.allow}.")
+
+
+class ListedHash(NamedTuple):
+    """An entry of a hash list."""
+
+    name: str
+    kind: OriginalKind
+    fingerprint: bytes | None
+    """None if its quality is too low for it to match anything."""
+    label: str | None = None
+    method: str = "pdq"
+    version: int = 1
+    others: tuple[Fingerprint, ...] = ()
+    """Its hashes of further methods."""
+
+    @property
+    def fingerprints(self) -> tuple[Fingerprint, ...]:
+        return Fingerprint(self.method, self.version, self.fingerprint), *self.others
+
+    @property
+    def qualified_name(self) -> str:
+        """A name for when other content already has its own."""
+        return f"{self.name} [{hashlib.sha256(self.fingerprint or b'').hexdigest()[:12]}]"
+
+
+@dataclass
+class ListChanges:
+    """What a hash list does to a collection, by the entries' names."""
+
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    """These get another hash or label."""
+    retracted: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    earlier: int = 0
+    """How many originals give up their names, and are kept under others."""
+    media: int = 0
+    """How many of those that a sync takes away were registered from files."""
+
+    def named(self) -> dict[str, list[str]]:
+        return {"added": self.added, "updated": self.updated, "retracted": self.retracted}
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line in the record of who changed or decided what."""
+
+    id: str
+    time: float
+    actor: str
+    action: str
+    collection: str | None
+    details: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -156,7 +246,9 @@ class Info:
     """How many originals each method has fingerprinted."""
     not_copies: int
     disk_bytes: int
+    files: int = 0
+    """Those that are known only by a listed digest."""
 
     @property
     def originals(self) -> int:
-        return self.images + self.videos
+        return self.images + self.videos + self.files

@@ -6,6 +6,7 @@ import click
 
 from twinprint.cli import options, output, remote, status
 from twinprint.cli.progress import ProgressBar
+from twinprint.records import DEFAULT_COLLECTION
 
 if TYPE_CHECKING:
     from twinprint.catalogue.additions import Status
@@ -23,6 +24,7 @@ _OUTCOMES: dict["Status", str] = {
 @click.command()
 @options.paths
 @options.catalogue
+@options.collection
 @options.methods
 @click.option("--name", metavar="NAME", help="Call a single file this, in place of its path.")
 @click.option("--label", metavar="TEXT", help="A note to keep with these originals.")
@@ -34,6 +36,7 @@ _OUTCOMES: dict["Status", str] = {
 def add(
     paths: tuple[str, ...],
     location: str | None,
+    collection: str | None,
     methods: tuple[str, ...],
     name: str | None,
     label: str | None,
@@ -63,6 +66,7 @@ def add(
                 methods=methods,
                 name=name,
                 label=label,
+                collection=DEFAULT_COLLECTION if collection is None else collection,
                 force=force,
                 progress=bar.within,
             )

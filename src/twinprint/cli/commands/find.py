@@ -22,6 +22,7 @@ _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WE
 @click.command()
 @options.paths
 @options.catalogue
+@options.collections
 @options.search_method
 @options.threshold
 @options.jobs
@@ -35,6 +36,7 @@ _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WE
 def find(
     paths: tuple[str, ...],
     location: str | None,
+    collections: tuple[str, ...],
     method: str | None,
     threshold: float | None,
     jobs: int | None,
@@ -60,7 +62,11 @@ def find(
     ):
         sources = remote.inputs(paths, bar)
         found = catalogue.find_each(
-            sources, method=method, threshold=threshold, progress=bar.within
+            sources,
+            method=method,
+            threshold=threshold,
+            collections=collections,
+            progress=bar.within,
         )
         results = bar.track(found, lambda result: result.query)
         if page_file:

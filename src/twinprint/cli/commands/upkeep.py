@@ -40,11 +40,17 @@ def list_originals(location: str | None, missing: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True, type=options.PATH)
 @options.catalogue
+@options.within
 @click.option("-r", "--recursive", is_flag=True, help="Take a folder for every original below it.")
 @click.option("--missing", is_flag=True, help="As -r, but only those no longer on disk.")
 @options.as_json
 def remove(
-    names: tuple[str, ...], location: str | None, recursive: bool, missing: bool, as_json: bool
+    names: tuple[str, ...],
+    location: str | None,
+    collection: str | None,
+    recursive: bool,
+    missing: bool,
+    as_json: bool,
 ) -> None:
     """Forget originals. Their files are not touched.
 
@@ -58,12 +64,13 @@ def remove(
     with Catalogue(location) as catalogue:
         for name in names:
             try:
-                chosen.update(place.name for place in _places(catalogue, name, recursive, missing))
+                places = _places(catalogue, name, collection, recursive, missing)
+                chosen.update([place.key for place in places])
             except UsageError as error:
                 output.error(str(error))
                 failed = True
         originals = filter(None, map(catalogue.store.original, chosen if as_json else ()))
-        records = {each.name: _record(catalogue, each) for each in originals}
+        records = {each.key: _record(catalogue, each) for each in originals}
         fates = catalogue.store.release(chosen)
     kept = [fate for fate in fates.values() if fate]
     if as_json:
@@ -77,15 +84,17 @@ def remove(
     status.finish(failed=failed)
 
 
-def _places(catalogue: "Catalogue", name: str, recursive: bool, missing: bool) -> Iterator["Place"]:
+def _places(
+    catalogue: "Catalogue", name: str, collection: str | None, recursive: bool, missing: bool
+) -> Iterator["Place"]:
     """What one argument of `remove` takes away."""
     from twinprint.catalogue.urls import without_secrets
 
     # An unset shell variable must not stand for the current folder.
-    stored = catalogue.stored_name(name) if name else name
+    stored = catalogue.key_of(name, collection) if name else name
     exact = catalogue.store.place(stored) or catalogue.store.original(stored)
     count = 0
-    for place in [exact] if exact else catalogue.places_below(name) if name else []:
+    for place in [exact] if exact else catalogue.places_below(name, collection) if name else []:
         count += 1
         if _is_lost(catalogue, place) if missing else exact or recursive:
             yield place
@@ -99,7 +108,7 @@ def _places(catalogue: "Catalogue", name: str, recursive: bool, missing: bool) -
 def _is_lost(catalogue: "Catalogue", place: "Place") -> bool:
     """A chosen name stands for all of its original's paths."""
     if place.name != place.path and place.is_missing():
-        return all(other.is_missing() for other in catalogue.store.places(place.name))
+        return all(other.is_missing() for other in catalogue.store.places(place.key))
     return place.is_missing()
 
 
@@ -154,7 +163,18 @@ def check(location: str | None, as_json: bool) -> None:
 
 
 def _record(catalogue: "Catalogue", original: "Original") -> dict[str, Any]:
-    facts = ("name", "kind", "label", "path", "digest", "size", "duration", "partial", "warnings")
+    facts = (
+        "name",
+        "collection",
+        "kind",
+        "label",
+        "path",
+        "digest",
+        "size",
+        "duration",
+        "partial",
+        "warnings",
+    )
     added = datetime.fromtimestamp(original.added, UTC).isoformat(timespec="seconds")
     more = {"added": added, "also_at": [place.name for place in catalogue.places(original)[1:]]}
     return {fact: getattr(original, fact) for fact in facts} | more

@@ -4,22 +4,30 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import lru_cache
 
 from twinprint.errors import FormatError
 from twinprint.media.limits import MAX_SECONDS
-from twinprint.methods.pdq.hashes import MIN_QUALITY, VERSION, Hashes, Row
-from twinprint.records import Kind
+from twinprint.methods import DIGEST_SIZES
+from twinprint.methods.pdq.hashes import MIN_QUALITY, Hashes, Row, still_fingerprint
+from twinprint.store.records import ListedHash
 
 HEX = re.compile(r"(?:0x)?([0-9a-f]{64})", re.IGNORECASE)
+MD5_HEX = re.compile(r"(?:0x)?([0-9a-f]{32})", re.IGNORECASE)
 FORMULA_START = re.compile(r"[' ]*[=+\-@\t\r]")
 """A cell that a spreadsheet would run. In CSV, one more quote is put before it."""
 
 _COLUMNS = {
-    "hash": "hash hashes hex pdq pdqhash pdqhex hashpdq hashvalue vpdq vpdqhash signal indicator",
+    "hash": "hash hashes hex pdq pdqhash pdqhex hashpdq hashvalue vpdq vpdqhash signal signalstr "
+    "signalval indicator",
+    "sha256": "sha256 sha256hash sha256sum hashsha256",
+    "md5": "md5 md5hash md5sum hashmd5 videomd5 photomd5",
+    "type": "signaltype hashtype indicatortype type",
     "quality": "quality pdqquality",
     "name": "name filename file filepath path original id url",
     "label": "label labels category tag tags",
+    "tags": "tags",
+    "collab": "collab",
     "frame": "frame framenumber",
     "seconds": "seconds timestamp",
 }
@@ -29,49 +37,37 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _MAX_FRAME = 2**32 - 1
 
 
-@dataclass(frozen=True, slots=True)
-class ListedHash:
-    name: str
-    kind: Kind
-    fingerprint: bytes | None
-    """None if its quality is too low for it to match anything."""
-    label: str | None = None
-    method: str = "pdq"
-    version: int = VERSION
-
-    @property
-    def qualified_name(self) -> str:
-        """A name for when other content already has its own."""
-        return f"{self.name} [{digest(self.fingerprint or b'')}]"
-
-
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:12]
 
 
-def still(row: Row, name: str = "", label: str = "") -> ListedHash:
-    return _entry("image", [row], name or f"pdq:{row.hash.hex()}", label)
+def still(digits: str, quality: str = "", name: str = "", label: str = "") -> ListedHash:
+    bits = _parse_hex(digits)
+    level = _quality(quality)
+    fingerprint = still_fingerprint(bits, level) if level >= MIN_QUALITY else None
+    return ListedHash(name or f"pdq:{bits.hex()}", "image", fingerprint, label or None)
 
 
 def video(rows: Sequence[Row], name: str = "", label: str = "") -> ListedHash:
     """An unnamed video is given its name by `read_hash_list`."""
     if not rows:
         raise FormatError("the video has no frames")
-    return _entry("video", sorted(rows, key=lambda row: (row.seconds, row.number)), name, label)
+    hashes = Hashes.of("video", sorted(rows, key=lambda row: (row.seconds, row.number)))
+    fingerprint = hashes.to_bytes() if hashes.usable.any() else None
+    return ListedHash(name, "video", fingerprint, label or None)
 
 
-def _entry(kind: Kind, rows: Sequence[Row], name: str, label: str) -> ListedHash:
-    usable = any(row.quality >= MIN_QUALITY for row in rows)
-    return ListedHash(
-        name, kind, Hashes.of(kind, rows).to_bytes() if usable else None, label or None
-    )
+def exact(method: str, digits: str, name: str = "", label: str = "") -> ListedHash:
+    """From a file's SHA-256 or MD5."""
+    data = _parse_hex(digits, method.upper(), DIGEST_SIZES[method])
+    return ListedHash(name or f"{method}:{data.hex()}", "file", data, label or None, method)
 
 
 def parse_row(hash_: str, quality: str = "", frame: str = "", seconds: str = "") -> Row:
-    """A row from its values as text. A hash of unknown quality is trusted."""
+    """A frame from its values as text."""
     return Row(
         _parse_hex(hash_.strip()),
-        _whole("quality", quality or "100", 100),
+        _quality(quality),
         _whole("frame number", frame or "0", _MAX_FRAME),
         _number("time in seconds", seconds or "0", MAX_SECONDS),
     )
@@ -81,16 +77,30 @@ def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
-def find_columns(titles: Sequence[str]) -> dict[str, int]:
+def plain(title: str) -> str:
+    """A title or a type, without case, punctuation or a remark in brackets."""
+    return re.sub(r"\([^()]*\)|[\W_]", "", title).lower()
+
+
+@lru_cache(maxsize=256)
+def find_columns(*titles: str) -> dict[str, int]:
     """Where each known column is among a header's titles, or an object's keys."""
-    plain = [re.sub(r"\([^()]*\)|[\W_]", "", title).lower() for title in titles]
+    words = list(map(plain, titles))
     columns = {}
     for column, names in _COLUMNS.items():
-        if title := next((name for name in names.split() if name in plain), None):
-            if plain.count(title) > 1:
+        if title := next((name for name in names.split() if name in words), None):
+            if words.count(title) > 1:
                 raise FormatError(f"two columns are called {title}")
-            columns[column] = plain.index(title)
+            columns[column] = words.index(title)
     return columns
+
+
+def has_hashes(columns: dict[str, int]) -> bool:
+    return not columns.keys().isdisjoint(("hash", *DIGEST_SIZES))
+
+
+def type_in_title(title: str) -> str:
+    return "pdq" if "pdq" in title.lower() else ""
 
 
 @contextmanager
@@ -110,16 +120,26 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 80 else f"{text[:77]}...")
 
 
-def _parse_hex(text: str) -> bytes:
-    if found := HEX.fullmatch(text):
-        return bytes.fromhex(found[1])
+@lru_cache(maxsize=256)
+def _quality(text: str) -> int:
+    """A hash of unknown quality is trusted."""
+    return _whole("quality", text or "100", 100)
+
+
+def _parse_hex(text: str, what: str = "PDQ", size: int = 32) -> bytes:
+    digits = text if len(text) == 2 * size else text.strip().lower().removeprefix("0x")
+    try:
+        if len(data := bytes.fromhex(digits)) == size == len(digits) / 2:
+            return data
+    except ValueError:
+        pass
     if not text:
         raise FormatError("the hash is missing")
     if re.fullmatch(r"\d[.,]?\d*E\+\d+", text):
         raise FormatError(
             f"a spreadsheet has rounded the hash to {text}; format the column as text"
         )
-    raise FormatError(f"{quote(text)} is no PDQ hash, which has 64 hex digits")
+    raise FormatError(f"{quote(text)} is no {what} hash, which has {2 * size} hex digits")
 
 
 def _number(what: str, text: str, most: int) -> float:

@@ -3,33 +3,54 @@
 import base64
 import json
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from twinprint.errors import FormatError, TooLittleDetail, UsageError
 from twinprint.exchange.hashlist import entries
-from twinprint.exchange.hashlist.entries import ListedHash, located
-from twinprint.methods import DEFAULT_METHOD, get_method
+from twinprint.exchange.hashlist.cells import Cells
+from twinprint.exchange.hashlist.entries import located
+from twinprint.exchange.hashlist.types import Types
+from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, get_method
 from twinprint.methods.pdq.hashes import MIN_QUALITY, Row
+from twinprint.store.records import ListedHash
 
 
 def parse_hash(text: str) -> bytes:
     """The `pdq` fingerprint of 64 hex digits, or of a vPDQ list of "hex,quality,seconds"."""
-    try:
-        fingerprint = parse_signal(text).fingerprint
-    except FormatError as error:
-        raise FormatError(f"The hash cannot be read: {error}.") from error
-    if fingerprint is None:
-        raise TooLittleDetail(f"No frame has a quality of {MIN_QUALITY} or more.")
+    fingerprint = parse_one(text, "pdq").fingerprint
+    assert fingerprint is not None
     return fingerprint
 
 
-def parse_signal(signal: object, quality: str = "", name: str = "", label: str = "") -> ListedHash:
-    """A still's hash, or a video's list of frames, which may still be in JSON."""
-    if isinstance(signal, str) and signal.lstrip().startswith("["):
-        signal = load(signal)
-    if isinstance(signal, list):
-        return entries.video([_frame(*item) for item in enumerate(signal)], name, label)
-    return entries.still(entries.parse_row(_text(signal), quality), name, label)
+def parse_one(text: str, type_: str | None = None) -> ListedHash:
+    """A hash to search with. Without a `type_`, its length or form tells."""
+    try:
+        [entry] = read_cells(Cells(text.strip()), Types(type_))
+    except FormatError as error:
+        raise FormatError(f"The hash cannot be read: {error}.") from error
+    if entry.fingerprint is None:
+        raise TooLittleDetail(f"No frame has a quality of {MIN_QUALITY} or more.")
+    return entry
+
+
+def read_cells(cells: Cells, types: Types) -> list[ListedHash]:
+    """An entry for each of its hashes, under one name. A video's is a list of frames in JSON."""
+    signal, name, label, found = cells.hash, cells.name, cells.label, []
+    has_digests = cells.sha256 or cells.md5
+    if signal or not has_digests:
+        is_list = signal.startswith("[")
+        type_ = types.resolve(cells.type or "vpdq" * is_list, signal, cells.quality)
+        if type_ in DIGEST_SIZES:
+            found.append(entries.exact(type_, signal, name, label))
+        elif type_ and is_list:
+            found.append(entries.video([*starmap(_frame, enumerate(load(signal)))], name, label))
+        elif type_:
+            found.append(entries.still(signal, cells.quality, name, label))
+    for method in DIGEST_SIZES if has_digests else ():
+        if digits := getattr(cells, method):
+            found.append(entries.exact(method, digits, found[0].name if found else name, label))
+    return found
 
 
 def load(text: str) -> Any:
@@ -42,20 +63,20 @@ def load(text: str) -> Any:
         raise FormatError("the JSON is nested too deeply or holds an endless number") from error
 
 
-def read_value(value: object) -> Iterator[ListedHash]:
+def read_value(value: object, types: Types) -> Iterator[ListedHash]:
     """The entries in a whole document, or in one line of JSON Lines."""
     if isinstance(value, list) and not _is_frames(value):
         for number, item in enumerate(value, 1):
             with located(f"item {number}"):
-                yield _read_object(item) if isinstance(item, dict) else parse_signal(item)
+                yield from _read_item(item, types)
     elif isinstance(value, dict) and not _is_record(value):
         for name, signal in value.items():
             with located(f"key {entries.quote(name)}"):
-                yield parse_signal(signal, name=name)
+                yield from read_cells(Cells(_signal(signal), name=name), types)
     elif isinstance(value, dict) and _is_wrapper(value):
-        yield from read_value(value["hashes"])
+        yield from read_value(value["hashes"], types)
     else:
-        yield _read_object(value) if isinstance(value, dict) else parse_signal(value)
+        yield from _read_item(value, types)
 
 
 def _is_frames(items: list[Any]) -> bool:
@@ -63,22 +84,48 @@ def _is_frames(items: list[Any]) -> bool:
 
 
 def _is_record(value: dict[str, Any]) -> bool:
-    return "fingerprint" in value or "hash" in entries.find_columns(list(value))
+    is_banked = isinstance(value.get("signals"), dict)
+    return is_banked or "fingerprint" in value or entries.has_hashes(entries.find_columns(*value))
 
 
 def _is_wrapper(value: dict[str, Any]) -> bool:
     return isinstance(value.get("hashes"), list) and not _is_frames(value["hashes"])
 
 
-def _read_object(record: dict[str, Any]) -> ListedHash:
-    values = list(record.values())
-    fields = {key: values[at] for key, at in entries.find_columns(list(record)).items()}
-    quality, name, label = (_text(fields.get(key)) for key in ("quality", "name", "label"))
-    if "fingerprint" in record and "hash" not in fields:
-        return _read_fingerprint(record, name, label)
-    if "frame" in fields or "seconds" in fields:
+def _read_item(item: object, types: Types) -> list[ListedHash]:
+    if not isinstance(item, dict):
+        return read_cells(Cells(_signal(item)), types)
+    titles, values = list(item), list(item.values())
+    columns = entries.find_columns(*titles)
+    cells = Cells()
+    for column, at in columns.items():
+        setattr(cells, column, (_signal if column == "hash" else _text)(values[at]))
+    if isinstance(item.get("signals"), dict):
+        return _read_banked(item, cells, types)
+    if "fingerprint" in item and "hash" not in columns:
+        return [_read_fingerprint(item, cells.name, cells.label)]
+    if "frame" in columns or "seconds" in columns:
         raise FormatError('give a video as one list of "hex,quality,seconds"')
-    return parse_signal(fields.get("hash"), quality, name, label)
+    if "hash" in columns:
+        cells.type = cells.type or entries.type_in_title(titles[columns["hash"]])
+    return read_cells(cells, types)
+
+
+def _read_banked(record: dict[str, Any], cells: Cells, types: Types) -> list[ListedHash]:
+    """One content of a bank in Meta's Hasher-Matcher-Actioner."""
+    if record.get("enabled") is False:
+        types.skipped["disabled"] += 1
+        return []
+    found: list[ListedHash] = []
+    for type_, signal in record["signals"].items():
+        if signal:
+            name = found[0].name if found else cells.name
+            found += read_cells(Cells(_signal(signal), "", name, cells.label, type=type_), types)
+    return found
+
+
+def _signal(value: object) -> str:
+    return json.dumps(value) if isinstance(value, list) else _text(value)
 
 
 def _read_fingerprint(record: dict[str, Any], name: str, label: str) -> ListedHash:
@@ -108,6 +155,8 @@ def _frame(number: int, item: object) -> Row:
 
 def _text(value: object) -> str:
     """A value as a cell would hold it. A list of labels becomes one."""
+    if isinstance(value, str):
+        return value.strip()
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):
         raise FormatError("expected text or a number, not a list or object")

@@ -1,11 +1,11 @@
 """The worker's part of `hash`: from a file to its entry in a list."""
 
 from twinprint.errors import MediaError
-from twinprint.exchange.hashlist.entries import ListedHash
 from twinprint.media import open_media
 from twinprint.methods import get_method
 from twinprint.methods.pdq.hashes import MIN_QUALITY
 from twinprint.methods.pdq.sampling import LISTED, hash_media
+from twinprint.store.records import ListedHash
 from twinprint.workers import report
 
 

@@ -1,16 +1,20 @@
 """Reading a hash list: which form it has, and a name of its own for each entry."""
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
+from typing import IO
 
-from twinprint.errors import FormatError, LimitError
-from twinprint.exchange.hashlist import json_forms, tables
-from twinprint.exchange.hashlist.entries import ListedHash, located
+from twinprint.errors import FormatError, LimitError, UsageError
+from twinprint.exchange.hashlist import json_forms, meta_forms, tables
+from twinprint.exchange.hashlist.entries import located
+from twinprint.exchange.hashlist.types import TYPES, Types
 from twinprint.media.files import describe_failure
+from twinprint.store.records import ListedHash
 
 MAX_BYTES = 1024**3
 """Ours: some ten million named hashes."""
@@ -19,51 +23,79 @@ _NOT_UTF8 = re.compile(r"[\udc80-\udcff]")
 _JSON_START = re.compile(r"\s*(?:\{\s*(?:[\"}]|$)|\[\s*(?:[\"{\[\]]|$))")
 
 
-def read_hash_list(path: str | os.PathLike[str]) -> Iterator[ListedHash]:
-    """Each entry once, under a name that no other in the list has.
+@dataclass(frozen=True)
+class HashList:
+    entries: list[ListedHash]
+    """Each once, under a name that no other has."""
+    types: Types
+    is_ended: bool
+    """False if its last line has no end, as that of a file which was cut off has none."""
 
-    Raises `FormatError`, which names the file and the line, possibly after some entries.
-    """
+
+def read_hash_list(path: str | os.PathLike[str], type: str | None = None) -> Iterator[ListedHash]:
+    """The entries of a list. Raises `FormatError`, which names the file and the line."""
     path = Path(path)
     try:
-        # Bytes that are not UTF-8 are refused below, where their line is known.
-        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                raise LimitError(
-                    f"{path}: The hash list is larger than the limit of 1 GiB; split it."
-                )
-            yield from _named_apart(_read(_checked(file)), str(path.absolute()))
+        with path.open("rb") as file:
+            return iter(read_file(file, str(path), str(path.absolute()), type).entries)
     except OSError as error:
         raise FormatError(f"{path}: {describe_failure(error)}") from error
+
+
+def read_file(file: IO[bytes], shown: str, video_name: str, type_: str | None) -> HashList:
+    """Errors call the file `shown`. `type_` is for the hashes whose type it does not state."""
+    if type_ not in (None, *TYPES):
+        raise UsageError(f"There is no type of hash {type_!r}; choose from {', '.join(TYPES)}.")
+    size = file.seek(0, os.SEEK_END)
+    if size > MAX_BYTES:
+        raise LimitError(f"{shown}: The hash list is larger than the limit of 1 GiB; split it.")
+    file.seek(max(0, size - 1))
+    is_ended = file.read(1) in b"\r\n]}"
+    file.seek(0)
+    # Bytes that are not UTF-8 are refused below, where their line is known.
+    text = io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="")
+    types = Types(type_)
+    try:
+        if entries := _named_apart(_read(_checked(text), types), video_name):
+            return HashList(entries, types, is_ended)
     except FormatError as error:
-        raise FormatError(f"{path}: {error}.") from error
+        raise FormatError(f"{shown}: {error}.") from error
+    finally:
+        text.detach()
+    others = f" of a type in use, only {', '.join(sorted(types.skipped)[:9])}" * bool(types.skipped)
+    raise FormatError(f"{shown}: there are no hashes in it{others}.")
 
 
 def _checked(lines: Iterable[str]) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
-        if _NOT_UTF8.search(line):
-            raise FormatError(f"line {number}: this is not UTF-8; save the list as UTF-8")
+        if not line.isascii():
+            if _NOT_UTF8.search(line):
+                raise FormatError(f"line {number}: this is not UTF-8; save the list as UTF-8")
+            line = line.removeprefix("\ufeff")  # Lists that were joined have one each.
         if "\0" in line:
             raise FormatError(f"line {number}: text holds no NUL byte; save the list as UTF-8")
-        yield line.removeprefix("\ufeff")  # Lists that were joined have one each.
+        yield line
 
 
-def _read(lines: Iterator[str]) -> Iterator[ListedHash]:
+def _read(lines: Iterator[str], types: Types) -> Iterator[ListedHash]:
     blank, first = 0, ""
     for first in lines:
         if first.strip():
             break
         blank += 1
     lines = chain(repeat("\n", blank), [first], lines)
-    if not _JSON_START.match(first):
-        yield from tables.read_lines(lines)
-    elif _is_whole(first):
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                with located(f"line {number}"):
-                    yield from json_forms.read_value(json_forms.load(line.rstrip()))
-    else:
-        yield from json_forms.read_value(json_forms.load("".join(lines)))
+    if not _JSON_START.match(first) or meta_forms.parse_line(first.strip()):
+        return tables.read_lines(lines, types)
+    if _is_whole(first):
+        return _read_json_lines(lines, types)
+    return json_forms.read_value(json_forms.load("".join(lines)), types)
+
+
+def _read_json_lines(lines: Iterator[str], types: Types) -> Iterator[ListedHash]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            with located(f"line {number}"):
+                yield from json_forms.read_value(json_forms.load(line.rstrip()), types)
 
 
 def _is_whole(line: str) -> bool:
@@ -75,16 +107,29 @@ def _is_whole(line: str) -> bool:
     return True
 
 
-def _named_apart(listed: Iterable[ListedHash], default: str) -> Iterator[ListedHash]:
-    """A repeat is dropped. Other content under a name that is taken gets a qualified one."""
-    taken: dict[str, bytes | None] = {}
+def _named_apart(listed: Iterable[ListedHash], default: str) -> list[ListedHash]:
+    """Other content under a name that is taken gets a qualified one."""
+    taken: dict[str, ListedHash] = {}
     for entry in listed:
         if not entry.name:
-            entry = replace(entry, name=default)
-        while taken.get(entry.name, entry.fingerprint) != entry.fingerprint:
-            entry = replace(entry, name=entry.qualified_name)
-        if entry.name not in taken:
-            taken[entry.name] = entry.fingerprint
-            yield entry
-    if not taken:
-        raise FormatError("there are no hashes in it")
+            entry = entry._replace(name=default)
+        while (first := taken.setdefault(entry.name, entry)) is not entry:
+            if joined := _joined(first, entry):
+                taken[entry.name] = joined
+                break
+            entry = entry._replace(name=entry.qualified_name)
+    return list(taken.values())
+
+
+def _joined(first: ListedHash, second: ListedHash) -> ListedHash | None:
+    """One entry with the hashes and labels of both. None if two hashes of one method differ."""
+    [new] = second.fingerprints
+    held = {each.method: each for each in first.fingerprints}
+    if held.setdefault(new.method, new) != new:
+        return None
+    labels = (part for each in (first, second) if each.label for part in each.label.split(", "))
+    return first._replace(
+        kind=second.kind if first.kind == "file" else first.kind,
+        label=", ".join(dict.fromkeys(labels)) or None,
+        others=tuple(held.values())[1:],
+    )

@@ -7,9 +7,10 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from twinprint.exchange.hashlist.entries import ListedHash, guarded
+from twinprint.exchange.hashlist.entries import guarded
 from twinprint.exchange.hashlist.tables import VIDEO_MARK
 from twinprint.methods.pdq.hashes import MIN_QUALITY, Hashes, Row
+from twinprint.store.records import ListedHash
 
 _CSV_COLUMNS = "file", "hash", "quality", "label", "frame", "seconds"
 

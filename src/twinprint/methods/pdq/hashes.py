@@ -5,8 +5,9 @@ the rows, all little-endian.
 """
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,25 @@ MIN_QUALITY = 50
 
 _HEADER = struct.Struct("<BBI")
 _ROW = np.dtype([("hash", "u1", 32), ("quality", "u1"), ("number", "<u4"), ("milliseconds", "<u4")])
+_STILL = _HEADER.pack(VERSION, 0, 0) + b"%b%c" + bytes(8)
+
+
+def still_fingerprint(bits: bytes, quality: int = 100) -> bytes:
+    """The stored form of one listed hash."""
+    return _STILL % (bits, quality)
+
+
+def listed_stills(fingerprints: Sequence[bytes]) -> tuple[NDArray[np.bool_], NDArray[np.uint8]]:
+    """Which fingerprints are one usable hash of a still, and those hashes, of shape (n, 32)."""
+    size, header = _HEADER.size + _ROW.itemsize, _STILL[: _HEADER.size]
+    single = np.array(
+        [len(data) == size and data.startswith(header) for data in fingerprints], bool
+    )
+    layout = [("header", f"V{_HEADER.size}"), ("row", _ROW)]
+    table = np.frombuffer(b"".join(compress(fingerprints, single.tolist())), layout)["row"]
+    usable = table["quality"] >= MIN_QUALITY
+    single[np.flatnonzero(single)] = usable
+    return single, table["hash"][usable]
 
 
 class Row(NamedTuple):

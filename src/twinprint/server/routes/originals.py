@@ -72,7 +72,7 @@ def list_originals(
 def get_original(here: Here, id: Id) -> Response:
     """One original."""
     original = here.services.originals.require(id)
-    methods = list(here.services.catalogue.store.versions(original.name))
+    methods = list(here.services.catalogue.store.versions(original.key))
     has_file = here.services.originals.file(original) is not None
     return Json(describe(original) | {"has_file": has_file, "methods": methods})
 
@@ -81,7 +81,7 @@ def get_original(here: Here, id: Id) -> Response:
 def label_original(here: Here, id: Id, change: Labelling) -> Response:
     """Set or clear an original's label."""
     originals = here.services.originals
-    here.services.catalogue.store.set_label(originals.require(id).name, change.label or None)
+    here.services.catalogue.store.set_label(originals.require(id).key, change.label or None)
     return Json(describe(originals.require(id)))
 
 
@@ -122,8 +122,8 @@ def _search(
         page = store.originals(after=after, limit=step)
         found += [each for each in page if text in f"{each.name}\0{each.label or ''}".casefold()]
         if len(found) > limit:
-            return found[:limit], found[limit - 1].name
+            return found[:limit], found[limit - 1].key
         if len(page) < step:
             return found, None
-        after = page[-1].name
+        after = page[-1].key
     return found, after

@@ -13,10 +13,10 @@ from starlette.responses import FileResponse, Response
 from twinprint.catalogue.sources import item_of
 from twinprint.errors import MediaError
 from twinprint.media.files import open_path
-from twinprint.records import Kind
 from twinprint.server import previews, schemas
 from twinprint.server.refusals import NotFound
 from twinprint.server.routes.common import MULTIPART, Context, Here, Id, Upload
+from twinprint.store.records import OriginalKind
 
 router = APIRouter(tags=["Pictures"])
 
@@ -104,14 +104,14 @@ async def preview_frames(here: Here, form: Annotated[UploadedStretch, MULTIPART]
 
 def _locate(
     here: Context, holder: Holder, id_: str
-) -> tuple[Kind, str | None, Path | None, previews.Stored | None]:
+) -> tuple[OriginalKind, str | None, Path | None, previews.Stored | None]:
     """The media's kind and digest, its file and its thumbnails."""
     services = here.services
     if holder == "review":
         flag = services.review.require(id_)
         return flag["kind"], flag["digest"], services.review.file(flag["id"]), None
     original = services.originals.require(id_)
-    stored = previews.Stored(services.catalogue.handle, original.name)
+    stored = previews.Stored(services.catalogue.handle, original.key)
     return original.kind, original.digest, services.originals.file(original), stored
 
 

@@ -190,6 +190,16 @@ class PostgresDatabase(Database[_Session]):
         with self._writers.setdefault(lock, threading.Lock()):
             return _persist(attempt)
 
+    def insert_all(self, connection: Connection, into: str, rows: Iterable[Sequence[Any]]) -> None:
+        assert isinstance(connection, _Session)
+        table, columns = into.rstrip(")").split(" (")
+        cursor = connection.raw.execute(f"SELECT {columns} FROM {table} LIMIT 0")
+        types = [column.type_code for column in cursor.description or ()]
+        with cursor.copy(f"COPY {into} FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types(types)
+            for row in rows:
+                copy.write_row(row)
+
     def faults(self, connection: Connection) -> list[str]:
         expected = re.findall(r"CREATE (?:UNLOGGED )?(?:TABLE|INDEX|TRIGGER) (\w+)", SCHEMA)
         present = {name for (name,) in connection.execute(PARTS)}

@@ -1,6 +1,6 @@
 """The database's layout. Every later release must open what this one writes.
 
-The first six tables mean what they do in `store.sqlite.schema`.
+A table that `store.sqlite.schema` also has means what it does there.
 """
 
 from twinprint.store.sql import reviews
@@ -20,17 +20,75 @@ CREATE TABLE places (
 CREATE INDEX places_by_original ON places (original, name);
 """
 
-UPGRADE = f"""{_PLACES}
--- Whoever comes first, the new table must have the owner and the rights of the others.
+_COLLECTIONS = """
+CREATE TABLE collections (
+    name bytea PRIMARY KEY,
+    enabled boolean NOT NULL,
+    threshold double precision,
+    allow text
+);
+
+CREATE TABLE events (
+    serial bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id text NOT NULL UNIQUE,
+    time double precision NOT NULL,
+    json text NOT NULL
+);
+CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN RAISE 'the record is append-only'; END $$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events EXECUTE FUNCTION refuse();
+"""
+
+# Foreign keys and triggers for each row would double the time that a large list takes. These run
+# once for a statement, and their arrays hold any plan to the indexes.
+_TRIGGERS = """
+CREATE FUNCTION linked() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO tallies SELECT method, version, count(*), 0 FROM added GROUP BY 1, 2;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER linked AFTER INSERT ON links REFERENCING NEW TABLE AS added
+EXECUTE FUNCTION linked();
+
+CREATE FUNCTION unlinked() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    WITH erased AS (
+        DELETE FROM fingerprints WHERE id = ANY (ARRAY(SELECT fingerprint FROM gone))
+        AND (SELECT 1 FROM links WHERE fingerprint = id LIMIT 1) IS NULL RETURNING method, version
+    )
+    INSERT INTO tallies SELECT method, version, -count(*), 0 FROM gone GROUP BY 1, 2
+    UNION ALL SELECT method, version, 0, count(*) FROM erased GROUP BY 1, 2;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER unlinked AFTER DELETE ON links REFERENCING OLD TABLE AS gone
+EXECUTE FUNCTION unlinked();
+
+CREATE FUNCTION forgotten() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    DELETE FROM links WHERE original = ANY (ARRAY(SELECT id FROM gone));
+    RETURN NULL;
+END $$;
+CREATE TRIGGER forgotten AFTER DELETE ON originals REFERENCING OLD TABLE AS gone
+EXECUTE FUNCTION forgotten();
+"""
+
+UPGRADE = f"""{_PLACES}{_COLLECTIONS}
+ALTER TABLE links DROP CONSTRAINT links_original_fkey, DROP CONSTRAINT links_fingerprint_fkey;
+DROP FUNCTION linked, unlinked CASCADE;
+{_TRIGGERS}
+-- Whoever comes first, what is new must have the owner and the rights of the rest.
 DO $$
-DECLARE model pg_class; given record;
+DECLARE model pg_class; given record; part text;
 BEGIN
     SELECT * INTO model FROM pg_class WHERE oid = 'originals'::regclass;
     FOR given IN SELECT * FROM aclexplode(model.relacl) LOOP
-        EXECUTE format('GRANT %s ON places TO %s', given.privilege_type,
+        EXECUTE format('GRANT %s ON places, collections, events TO %s', given.privilege_type,
             CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END);
     END LOOP;
-    EXECUTE format('ALTER TABLE places OWNER TO %s', model.relowner::regrole);
+    FOREACH part IN ARRAY ARRAY['TABLE places', 'TABLE collections', 'TABLE events',
+        'FUNCTION refuse', 'FUNCTION linked', 'FUNCTION unlinked', 'FUNCTION forgotten'] LOOP
+        EXECUTE format('ALTER %s OWNER TO %s', part, model.relowner::regrole);
+    END LOOP;
 END $$;
 UPDATE catalogue SET format = {FORMAT}
 """
@@ -58,7 +116,7 @@ CREATE TABLE originals (
     partial boolean NOT NULL
 );
 CREATE INDEX originals_by_digest ON originals (digest, inode) WHERE digest IS NOT NULL;
-{_PLACES}
+{_PLACES}{_COLLECTIONS}
 -- A serial is drawn under the writers' lock, which is held until the commit. Otherwise a reader
 -- could see a later one first, and never ask for the earlier.
 CREATE TABLE fingerprints (
@@ -73,10 +131,10 @@ ALTER TABLE fingerprints ALTER data SET STORAGE EXTERNAL;  -- It is compressed a
 CREATE INDEX fingerprints_by_method ON fingerprints (method, serial) INCLUDE (id);
 
 CREATE TABLE links (
-    original bigint NOT NULL REFERENCES originals (id) ON DELETE CASCADE,
+    original bigint NOT NULL,
     method text COLLATE "C" NOT NULL,
     version integer NOT NULL,
-    fingerprint bigint REFERENCES fingerprints (id),
+    fingerprint bigint,
     PRIMARY KEY (original, method)
 );
 CREATE INDEX links_by_fingerprint ON links (fingerprint);
@@ -109,22 +167,7 @@ ALTER TABLE receipts REPLICA IDENTITY FULL;
 -- within a transaction would take quadratic time.
 CREATE UNLOGGED TABLE tallies (LIKE methods);
 
-CREATE FUNCTION linked() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    INSERT INTO tallies VALUES (new.method, new.version, 1, 0);
-    RETURN NULL;
-END $$;
-CREATE TRIGGER linked AFTER INSERT ON links FOR EACH ROW EXECUTE FUNCTION linked();
-
-CREATE FUNCTION unlinked() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    DELETE FROM fingerprints WHERE id = old.fingerprint
-    AND NOT EXISTS (SELECT 1 FROM links WHERE fingerprint = old.fingerprint);
-    INSERT INTO tallies VALUES (old.method, old.version, -1, found::integer);
-    RETURN NULL;
-END $$;
-CREATE TRIGGER unlinked AFTER DELETE ON links FOR EACH ROW EXECUTE FUNCTION unlinked();
-"""
+{_TRIGGERS}"""
 
 SERVER = (
     "CREATE TABLE server (format integer NOT NULL)",
@@ -165,6 +208,7 @@ WHERE relnamespace = to_regnamespace(current_schema()) AND relkind = 'r'
 
 PARTS = """
 SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace(current_schema())
-UNION ALL SELECT tgname FROM pg_trigger WHERE tgrelid = to_regclass('links') AND tgenabled != 'D'
+UNION ALL SELECT tgname FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid
+WHERE relnamespace = to_regnamespace(current_schema()) AND tgenabled != 'D'
 """
 """The names of the tables, indexes and triggers that are in place."""

@@ -3,8 +3,9 @@
 from typing import Any
 
 from twinprint.store.base import damage_report
+from twinprint.store.keys import split_key
 from twinprint.store.records import Fingerprint
-from twinprint.store.sql import rows
+from twinprint.store.sql import collections, events, rows
 from twinprint.store.sql.database import Connection, Database, every_row
 
 _INCONSISTENCIES = {
@@ -43,6 +44,9 @@ def problems(database: Database[Any]) -> list[str]:
             rows.to_original(row)
         for row in every_row(connection, "places", "name", rows.PLACE, page=1000):
             rows.to_place(row)
+        for row in every_row(connection, "events", "serial", events.COLUMNS, page=100):
+            events.to_event(row)
+        collections.stored(connection)
         return _damaged_fingerprints(connection)
 
 
@@ -52,6 +56,6 @@ def _damaged_fingerprints(connection: Connection) -> list[str]:
     owners = "SELECT name FROM originals JOIN links ON original = id WHERE fingerprint = ?"
     for stored_id, method, version, data in everything:
         if Fingerprint(method, version, data).id != stored_id:
-            names = connection.execute(owners, (stored_id,))
-            found += [damage_report(rows.decode(name), method) for (name,) in names]
+            keys = connection.execute(owners, (stored_id,))
+            found += [damage_report(split_key(rows.decode(key))[1], method) for (key,) in keys]
     return found

@@ -61,6 +61,10 @@ class Database(ABC, Generic[ConnectionT]):
         """
 
     @abstractmethod
+    def insert_all(self, connection: Connection, into: str, rows: Iterable[Sequence[Any]]) -> None:
+        """In order, by the quickest way. `into` is a table with its columns in brackets."""
+
+    @abstractmethod
     def faults(self, connection: Connection) -> list[str]:
         """What the database itself can tell of its damage."""
 

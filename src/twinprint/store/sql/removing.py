@@ -6,29 +6,29 @@ from twinprint.store.sql.places import Row
 from twinprint.store.sql.rows import encode
 
 
-def release(connection: Connection, names: set[str]) -> dict[str, str | None]:
+def release(connection: Connection, keys: set[str]) -> dict[str, str | None]:
     """As `Store.release`."""
-    held = {row.id: row for name in sorted(names) if (row := places.holder(connection, name))}
-    further = names - {row.original.name for row in held.values()}
+    held = {row.id: row for key in sorted(keys) if (row := places.holder(connection, key))}
+    further = keys - {row.original.key for row in held.values()}
     connection.executemany("DELETE FROM places WHERE name = ?", [(encode(n),) for n in further])
     fates: dict[str, str | None] = {}
     doomed = []
     for row in held.values():
         old = row.original
-        if old.name not in names:
-            fates[old.name] = old.name
+        if old.key not in keys:
+            fates[old.key] = old.name
         elif old.is_located and old.has_other_places and (name := places.promote(connection, row)):
-            fates[old.name] = name
+            fates[old.key] = name
         else:
-            fates[old.name] = None
+            fates[old.key] = None
             doomed.append(row)
-    staying: dict[str, list[Row]] = {}
+    staying: dict[tuple[str, str], list[Row]] = {}
     for row in doomed:
         if (digest := row.original.digest) and row.original.is_located:
-            if digest not in staying:
-                twins = places.select(connection, "digest = ? ORDER BY id", bytes.fromhex(digest))
-                staying[digest] = [twin for twin in twins if twin.original.name not in names]
-            fates[row.original.name] = _bequeath(connection, row, staying[digest])
+            if (content := (digest, row.original.collection)) not in staying:
+                twins = places.with_digest(connection, *content)
+                staying[content] = [twin for twin in twins if twin.original.key not in keys]
+            fates[row.original.key] = _bequeath(connection, row, staying[content])
     connection.executemany("DELETE FROM originals WHERE id = ?", [(row.id,) for row in doomed])
     return fates
 

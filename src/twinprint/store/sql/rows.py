@@ -1,16 +1,20 @@
 """Records as rows, and back."""
 
 import json
-from typing import Any
+from typing import Any, get_args
 
-from twinprint.store.records import NotCopy, Original, Place
+from twinprint.store.keys import split_key
+from twinprint.store.records import NotCopy, Original, OriginalKind, Place
 from twinprint.store.sql.database import UnreadableRow
 
 PLACE = "name, path, file_size, modified_ns, changed_ns, inode"
 COLUMNS = f"{PLACE}, kind, added, digest, width, height, duration, label, warnings, partial"
 SELECTED = f"{COLUMNS}, (SELECT 1 FROM places WHERE original = originals.id LIMIT 1)"
+IN_RANGE = "name >= ? AND name < ?"
+"""Takes a `key_range`: the column `name` holds keys."""
 FINGERPRINT = "method, version, CAST(data AS BLOB)"
 """In SQLite, damage can turn the bytes into another type."""
+_KINDS = get_args(OriginalKind)
 
 
 def encode(text: str | None) -> bytes | None:
@@ -28,7 +32,7 @@ def marks(values: tuple[Any, ...]) -> str:
 def from_place(place: Place) -> tuple[Any, ...]:
     """Values for `PLACE`."""
     stamp = place.file_size, place.modified_ns, place.changed_ns, place.inode
-    return encode(place.name), encode(place.path), *stamp
+    return encode(place.key), encode(place.path), *stamp
 
 
 def to_place(row: tuple[Any, ...]) -> Place:
@@ -57,7 +61,7 @@ def to_original(row: tuple[Any, ...]) -> Original:
     """From the values of `SELECTED`."""
     *place, kind, added, digest, width, height, duration, label, warnings, partial, others = row
     try:
-        if kind not in ("image", "video"):
+        if kind not in _KINDS:
             raise ValueError(kind)
         return Original(
             **_place_fields(*place),
@@ -80,6 +84,8 @@ def to_not_copy(row: tuple[bytes, bytes, float]) -> NotCopy:
     return NotCopy((first.hex(), second.hex()), added)
 
 
-def _place_fields(name: bytes, path: bytes | None, *stamp: int | None) -> dict[str, Any]:
+def _place_fields(key: bytes, path: bytes | None, *stamp: int | None) -> dict[str, Any]:
     facts = zip(("file_size", "modified_ns", "changed_ns", "inode"), stamp, strict=True)
-    return dict(facts, name=decode(name), path=None if path is None else decode(path))
+    collection, name = split_key(decode(key))
+    location = None if path is None else decode(path)
+    return dict(facts, collection=collection, name=name, path=location)

@@ -3,30 +3,41 @@
 import copy
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
+from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from twinprint.errors import CatalogueError
-from twinprint.index.source import Revision
+from twinprint.index.source import Numbered, Revision
+from twinprint.records import DEFAULT_COLLECTION
 from twinprint.store.base import Entry, Store, damage_report
+from twinprint.store.keys import key_range, require_plain, split_key
 from twinprint.store.records import (
+    Collection,
+    Event,
     Fingerprint,
     Holding,
     Info,
+    ListChanges,
+    ListedHash,
+    ListMode,
     NotCopy,
     Original,
     Place,
     Registered,
     Registration,
     Review,
+    fingerprint_id,
 )
-from twinprint.store.sql import audit, places, removing, rows, writing
+from twinprint.store.sql import audit, collections, events, lists, places, removing, rows, writing
 from twinprint.store.sql.database import Connection, Database, every_row
-from twinprint.store.sql.rows import FINGERPRINT, PLACE, SELECTED, encode
+from twinprint.store.sql.rows import FINGERPRINT, IN_RANGE, PLACE, SELECTED, encode
 
 DatabaseT = TypeVar("DatabaseT", bound=Database[Any])
 
 _NO_LIMIT = 2**63 - 1
+_EVERY_KEY = b"", b"\xff"
 _BY_NAME = "original = (SELECT id FROM originals WHERE name = ?)"
 _PLACES = f"SELECT {PLACE} FROM places"
 _FINGERPRINTS = """
@@ -58,50 +69,125 @@ class SqlStore(Store, Generic[DatabaseT]):
         view.folder = self.folder / f"shard-{number + 1}-of-{count}"
         return view
 
-    def register(self, registration: Registration, *, gone: Collection[str] = ()) -> Registered:
+    def register(
+        self, registration: Registration, *, gone: AbstractSet[str] = frozenset()
+    ) -> Registered:
         def work(connection: Connection) -> Registered:
-            return writing.Writer(self.database, connection, gone=gone).register(registration)
+            done = writing.Writer(self.database, connection, gone=gone).register(registration)
+            if done.change != "unchanged":
+                new = registration.original
+                facts = {"name": done.name, "digest": new.digest, "label": new.label}
+                events.note(connection, "add", new.collection, **facts, change=done.change)
+            return done
 
         return self.database.write(work)
 
-    def remove(self, names: Iterable[str]) -> None:
-        values = [(encode(name),) for name in names]
-        statement = "DELETE FROM originals WHERE name = ?"
-        self.database.write(lambda connection: connection.executemany(statement, values))
+    def remove(self, keys: Iterable[str]) -> None:
+        taken = list(keys)
 
-    def release(self, names: Iterable[str]) -> dict[str, str | None]:
-        taken = set(names)
-        return self.database.write(lambda connection: removing.release(connection, taken))
+        def work(connection: Connection) -> None:
+            for key in taken:
+                statement = "DELETE FROM originals WHERE name = ?"
+                if connection.execute(statement, (encode(key),)).rowcount:
+                    _note(connection, "remove", key)
 
-    def set_label(self, name: str, label: str | None) -> bool:
-        return self._change(
-            "UPDATE originals SET label = ? WHERE name = ?", encode(label), encode(name)
-        )
+        self.database.write(work)
 
-    def original(self, name: str) -> Original | None:
-        found = self.database.read(lambda connection: places.holder(connection, name))
+    def release(self, keys: Iterable[str]) -> dict[str, str | None]:
+        taken = set(keys)
+
+        def work(connection: Connection) -> dict[str, str | None]:
+            fates = removing.release(connection, taken)
+            for key in (key for key, fate in fates.items() if fate is None):
+                _note(connection, "remove", key)
+            return fates
+
+        return self.database.write(work)
+
+    def set_label(self, key: str, label: str | None) -> bool:
+        def work(connection: Connection) -> bool:
+            statement = "UPDATE originals SET label = ? WHERE name = ?"
+            if found := connection.execute(statement, (encode(label), encode(key))).rowcount > 0:
+                _note(connection, "label", key, label=label)
+            return found
+
+        return self.database.write(work)
+
+    def original(self, key: str) -> Original | None:
+        found = self.database.read(lambda connection: places.holder(connection, key))
         return found.original if found else None
 
-    def places(self, name: str, *, limit: int | None = None) -> list[Place]:
-        return self._places(f"{_BY_NAME} ORDER BY name LIMIT ?", encode(name), limit or _NO_LIMIT)
+    def places(self, key: str, *, limit: int | None = None) -> list[Place]:
+        return self._places(f"{_BY_NAME} ORDER BY name LIMIT ?", encode(key), limit or _NO_LIMIT)
 
-    def place(self, name: str) -> Place | None:
-        return next(iter(self._places("name = ?", encode(name))), None)
+    def place(self, key: str) -> Place | None:
+        return next(iter(self._places("name = ?", encode(key))), None)
 
     def places_below(self, prefix: str) -> list[Place]:
-        return self._places("name >= ? AND name < ? ORDER BY name", encode(prefix), _end(prefix))
+        return self._places(f"{IN_RANGE} ORDER BY name", *key_range(*split_key(prefix)))
 
     def originals(
-        self, *, prefix: str = "", after: str | None = None, limit: int
-    ) -> list[Original]:
-        start = prefix if after is None else max(prefix, after + "\0")
-        return self._originals(
-            "name >= ? AND name < ? ORDER BY name LIMIT ?", encode(start), _end(prefix), limit
-        )
+        self, *, prefix: str = "", after: str | None = None, limit: int,
+        collection: str | None = None,
+    ) -> list[Original]:  # fmt: skip
+        narrowed = collection or prefix
+        start, end = key_range(collection or DEFAULT_COLLECTION, prefix) if narrowed else _EVERY_KEY
+        if after is not None:
+            start = max(start, (encode(after) or b"") + b"\0")
+        return self._originals(f"{IN_RANGE} ORDER BY name LIMIT ?", start, end, limit)
 
-    def with_digest(self, digest: str, *, limit: int | None = None) -> list[Original]:
-        condition = "digest = ? ORDER BY id LIMIT ?"
-        return self._originals(condition, bytes.fromhex(digest), limit or _NO_LIMIT)
+    def with_digest(
+        self, digest: str, *, limit: int | None = None, collection: str | None = None
+    ) -> list[Original]:
+        find = partial(places.with_digest, digest=digest, collection=collection, limit=limit)
+        return [row.original for row in self.database.read(find)]
+
+    def collections(self) -> list[Collection]:
+        return self.database.read(collections.every)
+
+    def count(self, collection: str) -> int:
+        return self.database.read(partial(collections.count, name=collection))
+
+    def configure(self, collection: str, **settings: Any) -> Collection:
+        work = partial(collections.configure, name=collection, settings=settings)
+        return self.database.write(work)
+
+    def remove_collection(self, collection: str) -> int:
+        return self.database.write(partial(collections.remove, name=collection))
+
+    def take_list(
+        self, collection: str, hashes: Sequence[ListedHash], mode: ListMode, *,
+        dry_run: bool = False, approve: Callable[[ListChanges], None] | None = None,
+    ) -> ListChanges:  # fmt: skip
+        def work(connection: Connection) -> ListChanges:
+            plan = lists.plan(connection, collection, hashes, mode)
+            if approve:
+                approve(plan.changes)
+            if not dry_run:
+                lists.apply(self.database, connection, plan, mode)
+            return plan.changes
+
+        for each in hashes if collection == DEFAULT_COLLECTION else ():
+            require_plain(each.name)
+        if not dry_run:
+            return self.database.write(work)
+        with self.database.snapshot() as connection:
+            return work(connection)
+
+    def record(self, action: str, collection: str | None, **details: Any) -> None:
+        self.database.write(partial(events.record, action=action, collection=collection, **details))
+
+    def events(self, *, after: int = 0, limit: int) -> list[tuple[int, Event]]:
+        query = f"SELECT serial, {events.COLUMNS} FROM events WHERE serial > ? ORDER BY 1 LIMIT ?"
+
+        def find(connection: Connection) -> list[tuple[int, Event]]:
+            found = connection.execute(query, (after, limit)).fetchall()
+            return [(row[0], events.to_event(row[1:])) for row in found]
+
+        return self.database.read(find)
+
+    def last_event(self) -> int:
+        return self.database.ask("SELECT max(serial) FROM events")[0][0] or 0
 
     def fingerprints_of(self, digest: str, method: str) -> set[int | None]:
         query = """SELECT (SELECT coalesce(fingerprint, 0) FROM links
@@ -123,15 +209,15 @@ class SqlStore(Store, Generic[DatabaseT]):
             "id IN (SELECT original FROM links WHERE fingerprint = ?)", fingerprint_id
         )
 
-    def versions(self, name: str) -> dict[str, int]:
+    def versions(self, key: str) -> dict[str, int]:
         return dict(
-            self.database.ask(f"SELECT method, version FROM links WHERE {_BY_NAME}", encode(name))
+            self.database.ask(f"SELECT method, version FROM links WHERE {_BY_NAME}", encode(key))
         )
 
-    def fingerprint(self, name: str, method: str) -> Fingerprint | None:
+    def fingerprint(self, key: str, method: str) -> Fingerprint | None:
         query = f"{_FINGERPRINTS} WHERE {_BY_NAME} AND links.method = ?"
-        found = self.database.ask(query, encode(name), method)
-        return _verified(name, *found[0]) if found else None
+        found = self.database.ask(query, encode(key), method)
+        return _verified(split_key(key)[1], *found[0]) if found else None
 
     def fetch(self, fingerprint_id: int) -> Fingerprint | None:
         query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
@@ -140,7 +226,20 @@ class SqlStore(Store, Generic[DatabaseT]):
 
     def fingerprint_ids(self, method: str, *, after: int = 0) -> list[int]:
         query = f"SELECT id FROM fingerprints WHERE method = ? AND serial > ? {self._in_shard}"
-        return [fingerprint_id for (fingerprint_id,) in self.database.ask(query, method, after)]
+        return [id_ for (id_,) in self.database.ask(query, method, after)]
+
+    def fingerprint_page(self, method: str, after: int, limit: int) -> list[Numbered]:
+        query = """SELECT serial, id, version, CAST(data AS BLOB) FROM fingerprints
+                   WHERE method = ? AND serial > ? ORDER BY method, serial LIMIT ?"""
+        return [
+            (serial, id_, data if fingerprint_id(method, version, data) == id_ else b"")
+            for serial, id_, version, data in self.database.ask(query, method, after, limit)
+        ]
+
+    def newest_up_to(self, method: str, serial: int) -> tuple[int, int] | None:
+        query = """SELECT serial, id FROM fingerprints WHERE method = ? AND serial <= ?
+                   ORDER BY serial DESC LIMIT 1"""
+        return next(iter(self.database.ask(query, method, serial)), None)
 
     def revision(self, method: str) -> Revision:
         [(last_serial, removals)] = self.database.ask(
@@ -168,9 +267,9 @@ class SqlStore(Store, Generic[DatabaseT]):
         self.database.write(lambda connection: writing.add_not_copy(connection, pair))
 
     def remove_not_copy(self, digests: tuple[str, str]) -> bool:
-        return self._change(
-            "DELETE FROM not_copies WHERE first = ? AND second = ?", *map(bytes.fromhex, digests)
-        )
+        statement = "DELETE FROM not_copies WHERE first = ? AND second = ?"
+        values = list(map(bytes.fromhex, digests))
+        return self.database.write(lambda each: each.execute(statement, values).rowcount > 0)
 
     def not_copies(self, digest: str | None = None) -> list[NotCopy]:
         if digest is None:
@@ -184,6 +283,7 @@ class SqlStore(Store, Generic[DatabaseT]):
         linked = f"{_FINGERPRINTS} WHERE original = ? ORDER BY links.method"
         placed = f"{_PLACES} WHERE original = ? ORDER BY name"
         with self.database.snapshot() as connection:
+            yield from collections.stored(connection)
             for row in every_row(connection, "originals", "name", f"id, {SELECTED}", page=1000):
                 original = rows.to_original(row[1:])
                 found = connection.execute(linked, row[:1])
@@ -192,11 +292,14 @@ class SqlStore(Store, Generic[DatabaseT]):
                 yield Registration(original, fingerprints, tuple(map(rows.to_place, further)))
             pairs = connection.execute("SELECT * FROM not_copies ORDER BY 1, 2")
             yield from map(rows.to_not_copy, pairs)
+            recorded = every_row(connection, "events", "serial", events.COLUMNS, page=100)
+            yield from map(events.to_event, recorded)
             yield from self._reviews(connection)
 
     def load(self, entries: Iterable[Entry], *, replace: bool = False) -> Counter[str]:
         def take_all(connection: Connection) -> Counter[str]:
             changes: Counter[str] = Counter()
+            touched: Counter[str] = Counter()
             reviews = []
             [(last_id,)] = connection.execute("SELECT max(id) FROM originals")
             writer = writing.Writer(self.database, connection, replace, last_id=last_id or 0)
@@ -205,11 +308,19 @@ class SqlStore(Store, Generic[DatabaseT]):
                     writing.add_not_copy(connection, entry)
                 elif isinstance(entry, Review):
                     reviews.append(entry)
+                elif isinstance(entry, Collection):
+                    collections.insert(connection, entry)
+                elif isinstance(entry, Event):
+                    events.append(connection, entry)
                 else:
                     done = writer.register(entry)
                     placed = done.change in ("moved", "duplicate")
                     changes["updated" if placed else done.change] += 1
                     changes.update(["earlier"] * bool(done.earlier))
+                    touched[entry.original.collection] += done.change != "unchanged"
+            # Into an empty store, an export brings the record of how its originals came.
+            for collection, count in (+touched).items() if last_id else ():
+                events.note(connection, "restore", collection, originals=count)
             if reviews:
                 self._restore(connection, reviews)
             return changes
@@ -223,6 +334,7 @@ class SqlStore(Store, Generic[DatabaseT]):
             format=self._FORMAT,
             images=kinds.get("image", 0),
             videos=kinds.get("video", 0),
+            files=kinds.get("file", 0),
             methods={method: held.originals for method, held in self.holdings().items()},
             not_copies=self.database.ask("SELECT count(*) FROM not_copies")[0][0],
             disk_bytes=self._disk_bytes(),
@@ -241,11 +353,6 @@ class SqlStore(Store, Generic[DatabaseT]):
     @abstractmethod
     def _disk_bytes(self) -> int: ...
 
-    def _change(self, statement: str, *values: Any) -> bool:
-        return self.database.write(
-            lambda connection: connection.execute(statement, values).rowcount > 0
-        )
-
     def _originals(self, condition: str, *values: Any) -> list[Original]:
         found = self.database.read(lambda connection: places.select(connection, condition, *values))
         return [row.original for row in found]
@@ -258,9 +365,9 @@ class SqlStore(Store, Generic[DatabaseT]):
         return self.database.read(find)
 
 
-def _end(prefix: str) -> bytes:
-    """What every name with this prefix comes before."""
-    return (encode(prefix) or b"") + b"\xff"  # No UTF-8 holds this byte.
+def _note(connection: Connection, action: str, key: str, **details: Any) -> None:
+    collection, name = split_key(key)
+    events.note(connection, action, collection, name=name, **details)
 
 
 def _verified(name: str, method: str, version: int, data: Any, stored_id: int) -> Fingerprint:

@@ -1,10 +1,11 @@
 """Putting entries into the tables, inside the caller's transaction."""
 
-from collections.abc import Collection
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
 from typing import Any
 
 from twinprint.errors import CatalogueError, UsageError
+from twinprint.store.keys import key_of, require_plain
 from twinprint.store.records import (
     MOST_PLACES,
     Change,
@@ -15,7 +16,7 @@ from twinprint.store.records import (
     Registered,
     Registration,
 )
-from twinprint.store.sql import places, rows
+from twinprint.store.sql import collections, places, rows
 from twinprint.store.sql.database import Connection, Database
 from twinprint.store.sql.places import Row
 from twinprint.store.sql.rows import COLUMNS, FINGERPRINT, encode
@@ -32,14 +33,16 @@ class Writer:
     connection: Connection
     may_displace: bool = True
     """Whether new content may take a name from other content."""
-    gone: Collection[str] = ()
+    gone: AbstractSet[str] = frozenset()
     """As for `Store.register`."""
     last_id: int = 2**63 - 1
     """Only the originals up to this one are taken for the same as a new one of equal bytes."""
 
     def register(self, registration: Registration) -> Registered:
         new = registration.original
-        holder = places.holder(self.connection, new.name)
+        for place in new, *registration.places:
+            require_plain(place.name)
+        holder = places.holder(self.connection, new.key)
         if holder and self._is_same(holder, registration):
             return self._join(holder, registration)
         twin, earlier = self._twin(registration, was_held=bool(holder)), None
@@ -70,7 +73,7 @@ class Writer:
         if not self.last_id or not (new.digest or was_held):
             return None
         former = places.earlier_name(new.name, _mark(new, _offered(registration)))
-        row = places.holder(self.connection, former)
+        row = places.holder(self.connection, key_of(new.collection, former))
         if row and row.id <= self.last_id and self._is_same(row, registration):
             return row
         if not (new.is_located or places.is_earlier(new.name)):
@@ -83,20 +86,21 @@ class Writer:
     def _with_digest(self, new: Original) -> list[Row]:
         if not (new.digest and self.last_id):
             return []
-        condition = f"digest = ? AND id <= ? ORDER BY id LIMIT {MOST_PLACES}"
-        return places.select(self.connection, condition, bytes.fromhex(new.digest), self.last_id)
+        twins = places.with_digest(self.connection, new.digest, new.collection, MOST_PLACES)
+        return [twin for twin in twins if twin.id <= self.last_id]
 
     def _insert(self, registration: Registration) -> Registered:
         new = registration.original
         if new.label is None:
             labels = (twin.original.label for twin in self._with_digest(new))
             new = replace(new, label=next(filter(None, labels), None))
+        collections.ensure(self.connection, new.collection)
         values = rows.from_original(new)
         statement = f"INSERT INTO originals ({COLUMNS}) VALUES ({rows.marks(values)})"
         self.connection.execute(statement, values)
         for fingerprint in registration.fingerprints:
-            self._link(new.name, fingerprint)
-        self._take_places(new.name, registration)
+            self._link(new.key, fingerprint)
+        self._take_places(new.key, registration)
         return Registered("added", new.name)
 
     def _join(
@@ -118,8 +122,8 @@ class Writer:
             f"UPDATE originals SET ({COLUMNS}) = ({rows.marks(values)}) WHERE id = ?",
             (*values, row.id),
         )
-        renewed = self._renew(row, merged.name, registration.fingerprints)
-        placed = self._take_places(merged.name, registration)
+        renewed = self._renew(row, merged.key, registration.fingerprints)
+        placed = self._take_places(merged.key, registration)
         updated = renewed or placed or merged.label != old.label
         change = change or ("updated" if updated else "unchanged")
         left = old.path if merged.name == old.name else old.name
@@ -134,24 +138,24 @@ class Writer:
             return old, None
         self.connection.executemany(
             "DELETE FROM places WHERE name = ? AND original = ?",
-            [(encode(name), row.id) for name in self.gone],
+            [(encode(key_of(old.collection, name)), row.id) for name in self.gone],
         )
         if places.is_earlier(old.name) or (old.name in self.gone and old.is_located):
-            places.detach(self.connection, new.name)
+            places.detach(self.connection, new.key)
             return new, "moved"
-        known = places.holder(self.connection, new.name)
+        known = places.holder(self.connection, new.key)
         places.attach(self.connection, row, new)
         if old.name in self.gone:  # A name that was chosen stays.
             return replace(new, name=old.name), "moved"
         linked = new.inode and (new.inode, new.modified_ns) == (old.inode, old.modified_ns)
         return old, None if known or linked else "duplicate"
 
-    def _take_places(self, name: str, registration: Registration) -> bool:
+    def _take_places(self, key: str, registration: Registration) -> bool:
         """Whether any was new."""
-        row = places.holder(self.connection, name) if registration.places else None
+        row = places.holder(self.connection, key) if registration.places else None
         taken = False
         for place in registration.places:
-            holder = places.holder(self.connection, place.name)
+            holder = places.holder(self.connection, place.key)
             if holder and self.may_displace and not self._is_same(holder, registration):
                 self._vacate(holder, place)
                 holder = None
@@ -164,7 +168,7 @@ class Writer:
         mark = _mark(holder.original, self._links(holder))
         return places.vacate(self.connection, holder, new, mark)
 
-    def _renew(self, row: Row, name: str, fingerprints: tuple[Fingerprint, ...]) -> bool:
+    def _renew(self, row: Row, key: str, fingerprints: tuple[Fingerprint, ...]) -> bool:
         """Whether any was new. None gives way to one of an earlier version, or to a blank."""
         held, renewed = self._links(row), False
         for fingerprint in fingerprints:
@@ -175,7 +179,7 @@ class Writer:
                 statement = "DELETE FROM links WHERE original = ? AND method = ?"
                 self.connection.execute(statement, (row.id, fingerprint.method))
                 renewed = True
-            self._link(name, fingerprint)
+            self._link(key, fingerprint)
         return renewed
 
     def _links(self, row: Row) -> _Links:
@@ -183,7 +187,7 @@ class Writer:
         found = self.connection.execute(query, (row.id,))
         return {method: (version, id_) for method, version, id_ in found}
 
-    def _link(self, name: str, fingerprint: Fingerprint) -> None:
+    def _link(self, key: str, fingerprint: Fingerprint) -> None:
         method, version, data = fingerprint.method, fingerprint.version, fingerprint.data
         if data is not None:
             query = f"SELECT {FINGERPRINT} FROM fingerprints WHERE id = ?"
@@ -197,7 +201,7 @@ class Writer:
         self.connection.execute(
             """INSERT INTO links VALUES ((SELECT id FROM originals WHERE name = ?), ?, ?, ?)
                ON CONFLICT DO NOTHING""",
-            (encode(name), method, version, fingerprint.id),
+            (encode(key), method, version, fingerprint.id),
         )
 
 

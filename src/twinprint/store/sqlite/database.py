@@ -4,22 +4,25 @@ import os
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from twinprint import files
 from twinprint.errors import CatalogueError
 from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
 from twinprint.store.sqlite import machine
-from twinprint.store.sqlite.schema import APPLICATION_ID, FORMAT, PLACES, SCHEMA
+from twinprint.store.sqlite.schema import ADDED_TABLES, APPLICATION_ID, FORMAT, SCHEMA
 
 FILE_NAME = "catalogue.sqlite"
 
 PATIENCE = 60
 """Seconds to wait for another writer. Only a large import or removal holds the lock so long."""
+_BULK_CACHE = 128 << 10
+"""KiB. With less, the index that is filled out of order is written to the log many times."""
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 """What systems put into a folder that its user thinks empty."""
 _CANNOT_WRITE = {
@@ -71,6 +74,14 @@ class SqliteDatabase(Database[sqlite3.Connection]):
     def write(self, work: Callable[[Connection], T], *, repeatable: bool = True) -> T:
         with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
             return work(connection)
+
+    def insert_all(self, connection: Connection, into: str, rows: Iterable[Sequence[Any]]) -> None:
+        [(usual,)] = connection.execute("PRAGMA cache_size")
+        connection.execute(f"PRAGMA cache_size = -{_BULK_CACHE}")
+        try:
+            connection.executemany(f"INSERT INTO {into} VALUES ({'?, ' * into.count(',')}?)", rows)
+        finally:
+            connection.execute(f"PRAGMA cache_size = {usual}")
 
     def faults(self, connection: Connection) -> list[str]:
         found = connection.execute("PRAGMA integrity_check(10)")
@@ -153,12 +164,12 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
                 if self._format(connection) < FORMAT:  # Another process may have come first.
-                    for statement in *PLACES.split(";"), f"PRAGMA user_version = {FORMAT}":
+                    for statement in *ADDED_TABLES, f"PRAGMA user_version = {FORMAT}":
                         connection.execute(statement)
         except sqlite3.Error as error:
             if not (may_freeze and cannot_write(error)):
                 raise
-            stand_in = PLACES.replace("CREATE TABLE", "CREATE TEMP TABLE")
+            stand_in = ";".join(ADDED_TABLES).replace("CREATE TABLE", "CREATE TEMP TABLE")
             connection.executescript(f"PRAGMA temp_store = MEMORY; {stand_in}")
             return False
         return True

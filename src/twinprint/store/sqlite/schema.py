@@ -3,22 +3,43 @@
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"TwPr")
 
-PLACES = """
--- Where else an original's bytes are. Format 1 lacks this table, and differs in nothing else.
-CREATE TABLE places (
-    name BLOB PRIMARY KEY,
-    original INTEGER NOT NULL REFERENCES originals (id) ON DELETE CASCADE,
-    path BLOB,
-    file_size INTEGER,
-    modified_ns INTEGER,
-    changed_ns INTEGER,
-    inode INTEGER
-) WITHOUT ROWID;
-CREATE INDEX places_by_original ON places (original, name);
-"""
+ADDED_TABLES = (
+    """-- Where else an original's bytes are.
+    CREATE TABLE places (
+        name BLOB PRIMARY KEY,
+        original INTEGER NOT NULL REFERENCES originals (id) ON DELETE CASCADE,
+        path BLOB,
+        file_size INTEGER,
+        modified_ns INTEGER,
+        changed_ns INTEGER,
+        inode INTEGER
+    ) WITHOUT ROWID""",
+    "CREATE INDEX places_by_original ON places (original, name)",
+    """-- Which one an original is in is part of its key, in the column `name`.
+    CREATE TABLE collections (
+        name BLOB PRIMARY KEY,
+        enabled INTEGER NOT NULL,
+        threshold REAL,
+        allow TEXT
+    ) WITHOUT ROWID""",
+    """-- The JSON lists the actor, the action, the collection and the details.
+    CREATE TABLE events (
+        serial INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        time REAL NOT NULL,
+        json TEXT NOT NULL
+    )""",
+    *(
+        f"""CREATE TRIGGER no_{change.lower()} BEFORE {change} ON events BEGIN
+            SELECT raise(ABORT, 'the record is append-only');
+        END"""
+        for change in ("UPDATE", "DELETE")
+    ),
+)
+"""Format 1 lacks these, and differs in nothing else."""
 
 # Names, paths and labels are BLOBs of UTF-8 in which lone surrogates are allowed, because that is
-# how Python holds the bytes of a file name that are not UTF-8.
+# how Python holds the bytes of a file name that are not UTF-8. See also `store.keys`.
 SCHEMA = f"""
 -- A fingerprint of 6 kB wastes up to 2 kB in pages of the default size, and 0.4 kB in these.
 PRAGMA page_size = 1024;
@@ -45,7 +66,8 @@ CREATE TABLE originals (
     partial INTEGER NOT NULL
 );
 CREATE INDEX originals_by_digest ON originals (digest, inode) WHERE digest IS NOT NULL;
-{PLACES}
+{";".join(ADDED_TABLES)};
+
 CREATE TABLE fingerprints (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,
     id INTEGER NOT NULL UNIQUE,

@@ -27,14 +27,19 @@ class SqliteStore(SqlStore[SqliteDatabase]):
     def annex(self, name: str) -> None:
         return None
 
-    def remove(self, names: Iterable[str]) -> None:
-        super().remove(names)
+    def remove(self, keys: Iterable[str]) -> None:
+        super().remove(keys)
         self.database.checkpoint()  # The log still holds what was erased.
 
-    def release(self, names: Iterable[str]) -> dict[str, str | None]:
-        fates = super().release(names)
+    def release(self, keys: Iterable[str]) -> dict[str, str | None]:
+        fates = super().release(keys)
         self.database.checkpoint()
         return fates
+
+    def remove_collection(self, collection: str) -> int:
+        removed = super().remove_collection(collection)
+        self.database.checkpoint()
+        return removed
 
     def _reviews(self, connection: Connection) -> Iterator[Review]:
         return reviews.read(self.folder)

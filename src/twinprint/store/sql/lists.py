@@ -1,0 +1,216 @@
+"""Putting a hash list into a collection, inside the caller's transaction.
+
+The list is compared with the collection in memory. Only the difference is written: a table at a
+time, each in the order of its index.
+"""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
+
+from twinprint.store.keys import key_of, key_range
+from twinprint.store.records import (
+    ListChanges,
+    ListedHash,
+    ListMode,
+    Original,
+    Registration,
+    fingerprint_id,
+)
+from twinprint.store.sql import collections, events, rows
+from twinprint.store.sql.database import Connection, Database
+from twinprint.store.sql.rows import IN_RANGE, decode, encode
+from twinprint.store.sql.writing import Writer
+
+_LOW_QUALITY = "Its hash has too low a quality to match anything."
+_AT_ONCE = 900
+"""Values in one statement. SQLite before 3.32 takes 999."""
+_MOST_NAMED = 10_000
+"""Of each kind of change, in the record."""
+_HELD = """SELECT {0}.name, id, label, digest IS NOT NULL, coalesce(fingerprint, 0)
+           FROM {1} JOIN links ON links.original = id WHERE {0}.{2}"""
+_TABLES = {"originals": "originals", "places": "places JOIN originals ON id = places.original"}
+
+_Held = tuple[Any, ...]
+"""An original's key, id, label, whether it came from a file, and then its fingerprints' ids."""
+
+
+@dataclass
+class Plan:
+    collection: str
+    changes: ListChanges = field(default_factory=ListChanges)
+    new: list[ListedHash] = field(default_factory=list)
+    doomed: list[int] = field(default_factory=list)
+    labels: list[tuple[bytes | None, int]] = field(default_factory=list)
+    overlapping: list[ListedHash] = field(default_factory=list)
+    """These add to an original, or take its name."""
+
+
+def plan(
+    connection: Connection, collection: str, hashes: Sequence[ListedHash], mode: ListMode
+) -> Plan:
+    made, bounds = Plan(collection), key_range(collection)
+    if not connection.execute(
+        f"SELECT 1 FROM originals WHERE {IN_RANGE} LIMIT 1", bounds
+    ).fetchone():
+        made.new = list(hashes)
+    elif mode == "sync":
+        query = _HELD.format("originals", "originals", "name >= ? AND name < ?")
+        _plan_sync(made, hashes, _by_key(connection.execute(query, bounds)))
+        return made
+    else:
+        taken = {each.name for each in hashes}
+        while hashes := _plan_merge(connection, made, hashes, mode):
+            hashes = [each for each in hashes if each.name not in taken]
+            taken.update(each.name for each in hashes)
+    made.changes.added += [each.name for each in made.new]
+    return made
+
+
+def apply(database: Database[Any], connection: Connection, made: Plan, mode: ListMode) -> None:
+    now, changes = time.time(), made.changes
+    collections.ensure(connection, made.collection)
+    connection.executemany("UPDATE originals SET label = ? WHERE id = ?", made.labels)
+    for marks, ids in _batches(sorted(made.doomed)):
+        connection.execute(f"DELETE FROM originals WHERE id IN ({marks})", ids)
+    if made.new:
+        _insert(database, connection, made, now)
+    for each in made.overlapping:
+        original = Original(
+            name=each.name, collection=made.collection, kind=each.kind, added=now,
+            label=each.label, warnings=_warnings(each),
+        )  # fmt: skip
+        Writer(database, connection).register(Registration(original, each.fingerprints))
+    named = changes.named()
+    if any(named.values()):
+        counts = {change: len(names) for change, names in named.items()}
+        first = {change: names[:_MOST_NAMED] for change, names in named.items() if names}
+        action = "sync" if mode == "sync" else "import"
+        events.note(connection, action, made.collection, **counts, names=first)
+
+
+def _plan_sync(made: Plan, hashes: Sequence[ListedHash], held: dict[bytes, _Held]) -> None:
+    changes, prefix = made.changes, key_of(made.collection, "")
+    for each in hashes:
+        old = held.pop(_key(prefix, each), None)
+        if old is None:
+            made.new.append(each)
+            changes.added.append(each.name)
+        elif old[4:] == (ids := _ids(each)) or set(ids) == set(old[4:]):
+            _keep(made, each, old, encode(each.label))
+        else:
+            made.new.append(each)
+            made.doomed.append(old[1])
+            changes.updated.append(each.name)
+            changes.media += old[3]
+    for key, id_, _, is_media, *_ in sorted(held.values()):
+        made.doomed.append(id_)
+        changes.retracted.append(decode(key).removeprefix(prefix))
+        changes.media += is_media
+
+
+def _plan_merge(
+    connection: Connection, made: Plan, hashes: Sequence[ListedHash], mode: ListMode
+) -> list[ListedHash]:
+    """Gives those whose names were taken, under the names to try next."""
+    prefix, renamed = key_of(made.collection, ""), []
+    keys = [_key(prefix, each) for each in hashes]
+    held = _by_key(
+        row
+        for marks, batch in _batches(sorted(keys))
+        for table, joined in _TABLES.items()
+        for row in connection.execute(_HELD.format(table, joined, f"name IN ({marks})"), batch)
+    )
+    for each, key in zip(hashes, keys, strict=True):
+        if (old := held.get(key)) is None:
+            made.new.append(each)
+            continue
+        offered, known = set(_ids(each)), set(old[4:])
+        shared = any(offered & known)
+        if offered <= known and (shared or not old[3]):
+            _keep(made, each, old, encode(each.label) or old[2])
+        elif shared:
+            made.overlapping.append(each)
+            made.changes.updated.append(each.name)
+        elif mode == "replace":
+            made.overlapping.append(each)
+            made.changes.added.append(each.name)
+            made.changes.earlier += 1
+        else:
+            renamed.append(each._replace(name=each.qualified_name))
+    return renamed
+
+
+def _keep(made: Plan, listed: ListedHash, old: _Held, label: bytes | None) -> None:
+    if label == old[2]:
+        made.changes.unchanged += 1
+    else:
+        made.labels.append((label, old[1]))
+        made.changes.updated.append(listed.name)
+
+
+def _insert(database: Database[Any], connection: Connection, made: Plan, now: float) -> None:
+    prefix = key_of(made.collection, "")
+    new = sorted(made.new, key=itemgetter(0))
+    warned = json.dumps([_LOW_QUALITY])
+    database.insert_all(
+        connection,
+        "originals (name, kind, added, label, warnings, partial)",
+        (
+            (_key(prefix, each), each.kind, now, encode(each.label),
+             warned if _warnings(each) else "[]", False)
+            for each in new
+        ),
+    )  # fmt: skip
+    # Writers take turns, so the new rows' ids follow one another.
+    [(last,)] = connection.execute("SELECT max(id) FROM originals")
+    links, fingerprints = [], {}
+    for original, (_, _, data, _, method, version, others) in enumerate(new, last + 1 - len(new)):
+        if id_ := data and fingerprint_id(method, version, data):
+            fingerprints[id_] = id_, method, version, data
+        links.append((original, method, version, id_))
+        for other in others:
+            if other.id and other.data:
+                fingerprints[other.id] = other.id, other.method, other.version, other.data
+            links.append((original, other.method, other.version, other.id))
+    if connection.execute("SELECT 1 FROM fingerprints LIMIT 1").fetchone():
+        for marks, ids in _batches(sorted(fingerprints)):
+            query = f"SELECT id FROM fingerprints WHERE id IN ({marks})"
+            for (id_,) in connection.execute(query, ids).fetchall():
+                del fingerprints[id_]
+    in_order = sorted(fingerprints.values(), key=itemgetter(0))
+    database.insert_all(connection, "fingerprints (id, method, version, data)", in_order)
+    database.insert_all(connection, "links (original, method, version, fingerprint)", links)
+
+
+def _key(prefix: str, listed: ListedHash) -> bytes:
+    return (prefix + listed.name).encode("utf-8", "surrogatepass")
+
+
+def _ids(listed: ListedHash) -> tuple[int, ...]:
+    """With 0 for a hash of too low a quality."""
+    _, _, data, _, method, version, others = listed
+    first = fingerprint_id(method, version, data) if data else 0
+    return (first, *(each.id or 0 for each in others)) if others else (first,)
+
+
+def _warnings(listed: ListedHash) -> tuple[str, ...]:
+    return () if listed.fingerprint or listed.others else (_LOW_QUALITY,)
+
+
+def _by_key(found: Iterator[_Held]) -> dict[bytes, _Held]:
+    """From a row for each of an original's fingerprints."""
+    held: dict[bytes, _Held] = {}
+    for row in found:
+        if (first := held.setdefault(row[0], row)) is not row:
+            held[row[0]] = *first, row[4]
+    return held
+
+
+def _batches(values: list[Any]) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    for start in range(0, len(values), _AT_ONCE):
+        batch = tuple(values[start : start + _AT_ONCE])
+        yield rows.marks(batch), batch

@@ -13,7 +13,7 @@ LAYERS = [
     {"errors"},
     {"records", "files", "extras"},
     {"media", "workers", "output_file", "output_folder"},
-    {"sameness", "features", "index"},
+    {"containers", "sameness", "features", "index"},
     {"search"},
     {"methods"},
     {"private", "store"},

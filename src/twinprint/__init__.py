@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         Url,
         compare,
         compare_result,
+        rows,
     )
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "UsageError",
     "compare",
     "compare_result",
+    "rows",
 ]
 
 

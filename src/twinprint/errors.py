@@ -17,6 +17,10 @@ class NotMediaError(MediaError):
     """The content is no picture or video in a known format."""
 
 
+class ContainerError(NotMediaError):
+    """One picture or video was wanted, and the file is a document or archive."""
+
+
 class LimitError(MediaError):
     """The input is past a stated limit on size or time."""
 

@@ -109,6 +109,8 @@ class Match(Finding):
     collection: str = DEFAULT_COLLECTION
     allowed: bool = False
     """Whether an allow-list accounts for this part of the query."""
+    member: str | None = None
+    """Where the copy is in the query, if that is a document or archive."""
 
 
 @dataclass(frozen=True)
@@ -154,3 +156,8 @@ def _under(score: float, threshold: float) -> str:
     """With enough digits that it is not rounded up to the threshold."""
     digits = next((n for n in range(3, 17) if round(score, n) < threshold), 17)
     return f"{score:.{digits}f}"
+
+
+def member_name(container: str, member: str | None) -> str:
+    """What a picture in a document or archive is called."""
+    return f"{container}#{member}" if member else container

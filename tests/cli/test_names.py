@@ -59,7 +59,7 @@ def test_a_file_with_several_names_is_registered_once():
     run("add", *QUICK, "photos", "photos")
     assert [each["status"] for each in records("add", *QUICK, "photos/hard.jpg")] == ["unchanged"]
     assert listed() == ["photos/001.jpg"]
-    assert originals_of("photos") == [["photos/001.jpg"]]
+    assert originals_of("photos") == [["photos/001.jpg"], []]  # The knot is named as skipped.
 
 
 def test_other_files_are_counted_and_unreadable_media_is_an_error():

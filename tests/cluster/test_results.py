@@ -129,7 +129,7 @@ def test_the_commands_take_a_scheduler(dask, tmp_path, monkeypatch):
     assert "3 unchanged" in run("add", "photos", *QUICK, *afar, status=2).stdout
     found = records("find", "photos", *QUICK, *afar, "--shards", 2, status=2)
     assert found == records("find", "photos", *QUICK, "--jobs", 1, status=2)
-    assert [len(each["matches"]) for each in found] == [1, 1, 1, 0]
+    assert [len(each["matches"]) for each in found] == [1, 1, 1, 0, 0]
 
 
 def test_dupes_takes_a_scheduler(dask, postgres_url, tmp_path):

@@ -4,6 +4,7 @@ from twinprint.catalogue.additions import Addition, Summary
 from twinprint.catalogue.catalogue import Catalogue
 from twinprint.catalogue.comparing import compare, compare_result
 from twinprint.catalogue.results import Comparison, Result
+from twinprint.catalogue.tables import rows
 from twinprint.catalogue.urls import Url
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "Url",
     "compare",
     "compare_result",
+    "rows",
 ]

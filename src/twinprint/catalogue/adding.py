@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 from twinprint.catalogue.additions import Addition, Status
 from twinprint.catalogue.distant import facts_of, stamp
@@ -12,10 +12,12 @@ from twinprint.catalogue.fingerprinting import Order, Prepared, prepare
 from twinprint.catalogue.handle import Handle, Traits
 from twinprint.catalogue.indexes import seal_index
 from twinprint.catalogue.results import FileProgress
-from twinprint.catalogue.sources import Item, outcome
+from twinprint.catalogue.sources import Item
+from twinprint.catalogue.unpacking import Unpacker
 from twinprint.errors import MediaError, TwinprintError, UsageError
 from twinprint.index.live import NewKeys
 from twinprint.methods import METHOD_NAMES
+from twinprint.records import member_name
 from twinprint.store import Original, Place, Store, key_of
 from twinprint.store.records import MOST_PLACES
 from twinprint.workers import Pool
@@ -28,6 +30,7 @@ class Adding:
     store: Store
     handle: Handle
     pool: Pool
+    unpacker: Unpacker
     methods: list[Traits]
     name: str | None
     label: str | None
@@ -38,11 +41,14 @@ class Adding:
     def run(self, items: Iterable[Item]) -> Generator[Addition, None, None]:
         changed = False
         keys = NewKeys(self.store.folder)
-        work: Iterable[tuple[Item, Any]] = ((item, self._begin(item)) for item in items)
+        # A picture beside a web page must be called by its own path.
+        items = (replace(item, neighbours_are_read=True) if item.root else item for item in items)
         try:
-            with closing(self.pool.in_order(work)) as steps:
-                for item, future in steps:
-                    addition = self._finish(item, outcome(future.result), keys)
+            with closing(self.unpacker.answers(self.pool, items, self._begin)) as steps:
+                for item, step in steps:
+                    addition = self._finish(item, step, keys)
+                    if item.member:
+                        addition = replace(addition, member=item.member)
                     changed |= addition.status not in ("unchanged", "skipped", "failed")
                     yield addition
         finally:
@@ -55,8 +61,8 @@ class Adding:
     def _begin(self, item: Item) -> Future[_Step] | _Step:
         if item.error:
             return item.error
-        name = self.name or item.path or item.url
-        if not name:
+        name = self._name_of(item)
+        if not (self.name or item.path or item.url or item.is_named):
             raise UsageError(f"An original given as {item.name} needs a name.")
         methods = [method.name for method in self.methods]
         if known := self.store.original(key_of(self.collection, name)):
@@ -68,8 +74,12 @@ class Adding:
         order = Order(
             name, item.source, item.path, tuple(methods), self.label, self.force, self.collection
         )
-        item.name = name  # Progress is reported under the name that the addition will have.
-        return self.pool.submit(prepare, self.handle, order, progress=item.watcher(self.progress))
+        watcher = partial(self.progress, name) if self.progress else None
+        return self.pool.submit(prepare, self.handle, order, progress=watcher)
+
+    def _name_of(self, item: Item) -> str:
+        own = item.name if item.is_named else item.path or item.name
+        return member_name(self.name or own, item.member)
 
     def _is_current(self, name: str, known: Original, held: dict[str, int], item: Item) -> bool:
         wanted = [method for method in self.methods if known.kind in method.kinds]
@@ -95,10 +105,9 @@ class Adding:
         if isinstance(step, Addition):
             return step
         if isinstance(step, TwinprintError):
-            name = self.name or item.path or item.name
-            if not item.required:
-                return Addition(name, "skipped")
-            return Addition(name, "failed", error=step)
+            if reason := item.skipped_for(step):
+                return Addition(self._name_of(item), "skipped", skipped=reason)
+            return Addition(self._name_of(item), "failed", error=step)
         new = step.registration.original
         done = self.store.register(step.registration, gone=self._gone(new))
         if done.change != "unchanged":

@@ -25,6 +25,10 @@ class Addition:
     earlier: str | None = None
     """If the name stood for other content: what that original is called now."""
     moved_from: str | None = None
+    member: str | None = None
+    """Where it is in a document or archive. `name` ends with this."""
+    skipped: str | None = None
+    """Why, if that is its status."""
 
     def to_json(self) -> dict[str, Any]:
         """As `add --json` prints it."""

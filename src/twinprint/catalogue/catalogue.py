@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Self, overload
 
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.additions import Addition, Summary
@@ -18,15 +18,18 @@ from twinprint.catalogue.scope import Collections, require_collection
 from twinprint.catalogue.searching import Question, question_for, require_method, stored_as
 from twinprint.catalogue.sources import (
     Item,
+    Named,
     Sources,
     absolute,
     digest_of,
+    globs_of,
+    is_content,
     is_one,
     is_path,
     item_of,
     items_of,
-    outcome,
 )
+from twinprint.catalogue.unpacking import Unpacker
 from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
 from twinprint.errors import FormatError, UsageError
 from twinprint.media import Source
@@ -61,10 +64,12 @@ class Catalogue:
         self.store = open_store(location)
         self.pool = pool or Pool(jobs, time_limit=time_limit)
         self.handle = Handle.of(self.store, self.pool)
+        self.unpacker = Unpacker(time_limit)
         self._time_limit = time_limit
         self._traits: dict[tuple[str, ...], list[Traits]] = {}
         # Workers first: the last connection to close tidies the database's log away.
         closers = [self.store.close] if pool else [self.pool.close, self.store.close]
+        closers.insert(0, self.unpacker.close)
         self._close = weakref.finalize(self, lambda: [close() for close in closers])
 
     def add(
@@ -77,6 +82,7 @@ class Catalogue:
         collection: str = DEFAULT_COLLECTION,
         force: bool = False,
         jobs: int | None = None,
+        exclude: str | Iterable[str] = (),
         progress: FileProgress | None = None,
     ) -> Summary:
         """Register originals, and create the catalogue if need be.
@@ -87,12 +93,12 @@ class Catalogue:
         summary = Summary()
         for addition in self.add_each(
             sources, methods=methods, name=name, label=label, force=force, jobs=jobs,
-            collection=collection, progress=progress,
+            collection=collection, exclude=exclude, progress=progress,
         ):  # fmt: skip
             summary.take(addition)
             log_warnings(addition.name, addition.warnings)
             if addition.error:
-                if is_one(sources):
+                if is_one(sources) and not addition.member:
                     raise about(addition.name, addition.error)
                 log_warnings(addition.name, (str(addition.error),))
         return summary
@@ -107,6 +113,7 @@ class Catalogue:
         collection: str = DEFAULT_COLLECTION,
         force: bool = False,
         jobs: int | None = None,
+        exclude: str | Iterable[str] = (),
         progress: FileProgress | None = None,
     ) -> Generator[Addition, None, None]:
         """Register originals as this is iterated, yielding each once it is committed.
@@ -131,14 +138,16 @@ class Catalogue:
                 store=self.store,
                 handle=self.handle,
                 pool=pool,
+                unpacker=self.unpacker,
                 methods=self._traits_of(wanted, pool),
                 name=name,
                 label=label,
                 collection=collection,
                 force=force,
                 progress=progress,
-            ).run(self._portable(items_of(sources, self.store.folder)))
+            ).run(items_of(sources, self.store.folder, globs_of(exclude)))
 
+    @overload
     def find(
         self,
         source: Source | Url,
@@ -146,12 +155,34 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
-    ) -> list[Match]:
+    ) -> list[Match]: ...
+    @overload
+    def find(
+        self,
+        source: Iterable[Named],
+        *,
+        method: str | None = None,
+        threshold: float | None = None,
+        collections: Collections = None,
+    ) -> Generator[Result, None, None]: ...
+    def find(
+        self,
+        source: Any,
+        *,
+        method: str | None = None,
+        threshold: float | None = None,
+        collections: Collections = None,
+    ) -> list[Match] | Generator[Result, None, None]:
         """The originals that `source` copies, best first. Warnings are logged.
 
         With no `method`, originals are searched by `align`, and those that lack it by `pdq`.
         With no `collections`, all that are enabled are searched.
+        Given an iterable of sources, this is `find_each`.
         """
+        if not (is_path(source) or is_content(source)):
+            return self.find_each(
+                source, method=method, threshold=threshold, collections=collections
+            )
         return self.find_result(
             source, method=method, threshold=threshold, collections=collections
         ).checked()
@@ -165,10 +196,10 @@ class Catalogue:
         collections: Collections = None,
         progress: FileProgress | None = None,
     ) -> Result:
-        """As `find`, with the file's error and warnings in the result."""
+        """As `find`, with the file's error and warnings in the result, and any `members`."""
         question = question_for(self.store, method, threshold, collections)
-        [result] = self._find([item_of(source)], question, progress)
-        return result
+        results = list(self._find([item_of(source)], question, progress))
+        return Result.of_container(results)
 
     def find_each(
         self,
@@ -177,11 +208,14 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
+        exclude: str | Iterable[str] = (),
         progress: FileProgress | None = None,
     ) -> Generator[Result, None, None]:
-        """A result for each file, in order, streamed. A bad file does not stop the rest."""
+        """A result for each file or member, in order, streamed. A bad one stops no other."""
         question = question_for(self.store, method, threshold, collections)
-        return self._find(items_of(sources, self.store.folder), question, progress)
+        return self._find(
+            items_of(sources, self.store.folder, globs_of(exclude)), question, progress
+        )
 
     def find_fingerprint(
         self,
@@ -229,18 +263,28 @@ class Catalogue:
             yield from self.originals(folder, collections=each)
             yield from self.store.places_below(key_of(each, _prefix(folder)))
 
+    def places_inside(self, container: Name, collection: str | None = None) -> list[Place]:
+        """What was added from a document or archive, unless an original has that very name."""
+        name = os.fspath(container)
+        if self.original(name, collection):
+            return []
+        return [
+            place
+            for each in self._names_of(collection)
+            for spelling in dict.fromkeys((name, name_of(name) if is_url(name) else absolute(name)))
+            for place in (
+                *self._starting_with(f"{spelling}#", each),
+                *self.store.places_below(key_of(each, f"{spelling}#")),
+            )
+        ]
+
     def originals(
         self, folder: Name | None = None, *, collections: Collections = None
     ) -> Iterator[Original]:
         """Every original, or those registered from below `folder`, by collection and name."""
         prefix = "" if folder is None else _prefix(folder)
         for each in self._names_of(collections):
-            after = None
-            while page := self.store.originals(
-                prefix=prefix, after=after, limit=_PAGE, collection=each
-            ):
-                yield from page
-                after = page[-1].key
+            yield from self._starting_with(prefix, each)
 
     def missing(
         self, folder: Name | None = None, *, collections: Collections = None
@@ -271,7 +315,11 @@ class Catalogue:
         An original that was added at several paths goes with the last of them.
         """
         given: Any = [names] if is_path(names) else names
-        chosen = list(given)
+        chosen = [
+            each
+            for name in given
+            for each in [p.name for p in self.places_inside(name, collection)] or [name]
+        ]
         for name in chosen:
             self._require(name, collection)
         fates = self.store.release(self.key_of(name, collection) for name in chosen)
@@ -377,8 +425,13 @@ class Catalogue:
         held = [require_collection(self.store, name) for name in dict.fromkeys(names)]
         return [each.name for each in held or self.collections()]
 
-    def _portable(self, items: Iterable[Item]) -> Iterable[Item]:
-        return map(Item.for_other_machines, items) if self.pool.distant else items
+    def _starting_with(self, prefix: str, collection: str) -> Iterator[Original]:
+        after = None
+        while page := self.store.originals(
+            prefix=prefix, after=after, limit=_PAGE, collection=collection
+        ):
+            yield from page
+            after = page[-1].key
 
     def _require(self, name: Name, collection: str | None) -> Original:
         if original := self.original(name, collection):
@@ -395,16 +448,14 @@ class Catalogue:
                 searching.find, self.handle, question, item, progress=item.watcher(progress)
             )
 
-        work = ((item, begin(item)) for item in self._portable(items))
-        with closing(self.pool.in_order(work)) as answers:
-            for item, future in answers:
-                answer = outcome(future.result)
+        with closing(self.unpacker.answers(self.pool, items, begin)) as answers:
+            for item, answer in answers:
                 if isinstance(answer, Result):
                     yield answer
-                elif item.required:
-                    yield Result(item.name, error=answer)
+                elif reason := item.skipped_for(answer):
+                    yield Result(item.name, member=item.member, skipped=reason)
                 else:
-                    yield Result(item.name, skipped=True)
+                    yield Result(item.name, member=item.member, error=answer)
 
 
 def _prefix(folder: Name) -> str:

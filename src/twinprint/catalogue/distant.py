@@ -37,7 +37,7 @@ class DistantFile(ABC):
     """As `stamp` gives them, and as the caller saw them. Empty if nothing would show a change."""
 
     @abstractmethod
-    def fetch(self) -> AbstractContextManager[str | IO[bytes]]: ...
+    def fetch(self) -> AbstractContextManager[str | bytes | IO[bytes]]: ...
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,18 @@ class SharedFile(DistantFile):
                 "mount the folder at the same path on every machine."
             )
         return nullcontext(self.path)
+
+
+@dataclass(frozen=True, repr=False)
+class Unpacked(DistantFile):
+    """A member of a document or archive. The facts are its container's."""
+
+    content: bytes | str
+    """Or the path of a temporary file, which lasts as long as this does in the caller."""
+    size: int
+
+    def fetch(self) -> AbstractContextManager[str | bytes]:
+        return nullcontext(self.content)
 
 
 def fetched(source: Any) -> AbstractContextManager[Any]:

@@ -1,12 +1,13 @@
 """What a catalogue tells its caller."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from twinprint.errors import TwinprintError
-from twinprint.records import Kind, Match, Polygon, Refusal, Similar
+from twinprint.media.walk import CLUTTER
+from twinprint.records import Kind, Match, Polygon, Refusal, Similar, member_name
 
 FileProgress = Callable[[str, float, float | None], None]
 """Told, on another thread, a long file's name, the seconds read and, if known, its duration."""
@@ -28,13 +29,21 @@ class Result:
     warnings: tuple[str, ...] = ()
     partial: bool = False
     """Whether the query is cut off or damaged, so that only a part of it was searched."""
-    skipped: bool = False
-    """Whether this is a file in a folder that is no picture or video."""
+    skipped: str | None = None
+    """Why it was not searched, if it was met in a folder or container and is no media."""
     size: tuple[int, int] | None = None
     duration: float | None = None
     digest: str | None = None
     similar: tuple[Similar, ...] = ()
     """Originals that resemble the query and are no matches, the closest first."""
+    member: str | None = None
+    """Where it is in `query`, if that is a document or archive."""
+    members: tuple["Result", ...] = ()
+    """If this answers for a whole container: the answer for each thing in it."""
+
+    @property
+    def name(self) -> str:
+        return member_name(self.query, self.member)
 
     def checked(self) -> list[Match]:
         """The matches, after raising any error and logging any warnings."""
@@ -47,13 +56,49 @@ class Result:
         """As `find --json` prints it."""
         return {
             "query": self.query,
+            "member": self.member,
             "kind": self.kind,
             "error": self.error and str(self.error),
             "matches": [match_to_json(match) for match in self.matches],
             "similar": [{"original": each.original, "why": each.why} for each in self.similar],
             "partial": self.partial,
             "warnings": list(self.warnings),
+            "skipped": self.skipped,
         }
+
+    @classmethod
+    def of_container(cls, members: Sequence["Result"]) -> "Result":
+        """Each original stands once, with its best match. `member` is that of the best of all."""
+        if len(members) == 1 and not members[0].member:
+            return members[0]
+        query = members[0].query
+        best: dict[tuple[str, str], Match] = {}
+        matches = (match for each in members for match in each.matches)
+        for match in sorted(matches, key=lambda m: (m.allowed, -m.score)):
+            best.setdefault((match.collection, match.original), match)
+        similar = {(s.collection, s.original): s for each in members for s in each.similar}
+        searched = [each for each in members if each.kind]
+        errors = [each.error for each in members if each.error]
+        notes = [
+            f"{each.member}: {note}" if each.member else str(note)
+            for each in members
+            for note in (*each.warnings, each.error, each.skipped)
+            if note and note != CLUTTER
+        ]
+        top = next(iter(best.values()), None)
+        shown = next((each for each in searched if top in each.matches), None)
+        return cls(
+            query,
+            kind=shown.kind if shown else next((each.kind for each in searched), None),
+            matches=tuple(best.values()),
+            error=errors[0] if errors and not searched else None,
+            warnings=tuple(notes),
+            partial=any(each.partial or each.error for each in members),
+            skipped=None if searched or errors else members[0].skipped,
+            similar=tuple(each for name, each in similar.items() if name not in best),
+            member=top.member if top else None,
+            members=tuple(members),
+        )
 
 
 @dataclass(frozen=True)
@@ -74,6 +119,7 @@ def match_to_json(match: Match) -> dict[str, Any]:
         "label": match.label,
         "collection": match.collection,
         "allowed": match.allowed,
+        "member": match.member,
         "method": match.method,
         "score": float(match.score),
         "raw": float(match.raw),

@@ -82,7 +82,9 @@ class Question:
                 continue
             if finding.reaches(self._lowest_in(collection)):
                 fields: dict[str, Any] = vars(finding) | {"label": label, "collection": place}
-                matches.append(Match(**fields, original=name, method=self.method))
+                matches.append(
+                    Match(**fields, original=name, method=self.method, member=result.member)
+                )
             elif finding.why:
                 similar.setdefault(key_of(place, name), Similar(name, finding.why, label, place))
         return _with_matches(replace(result, similar=tuple(similar.values())), matches)
@@ -289,6 +291,7 @@ def describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:
         size=media.size,
         duration=media.duration if isinstance(media, Video) else None,
         digest=digest,
+        member=item.member,
     )
 
 

@@ -2,26 +2,29 @@
 
 import hashlib
 import os
-import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias, TypeVar
 
-from twinprint.catalogue.distant import SharedFile, stamp
+from twinprint.catalogue.distant import SharedFile, Unpacked, stamp
 from twinprint.catalogue.results import PARTIAL, FileProgress
 from twinprint.catalogue.urls import Download, Url
 from twinprint.errors import CatalogueError, MediaError, TwinprintError, UsageError
 from twinprint.files import NO_ROOM
 from twinprint.media import Media, Progress, Source, files
-from twinprint.media.walk import MEDIA_EXTENSIONS, walk
+from twinprint.media.files import no_temporary_room
+from twinprint.media.limits import MAX_STILL_BYTES, check_bytes
+from twinprint.media.walk import CLUTTER, MEDIA_EXTENSIONS, is_clutter, is_excluded, walk
+from twinprint.records import member_name
 from twinprint.workers import alive
 
-Sources: TypeAlias = Source | Url | Iterable[Source | Url]
-"""One source or several. A path or a URL may be a folder."""
+Named: TypeAlias = tuple[str | int, Source]
+Sources: TypeAlias = Source | Url | Iterable[Source | Url | Named]
+"""One source or several, which may come with names. A path or a URL may be a folder."""
 
 T = TypeVar("T")
 
@@ -43,17 +46,37 @@ class Item:
     """If not, failing to read it only means that it is no media."""
     error: TwinprintError | None = None
     url: str | None = None
+    is_named: bool = False
+    """Whether the caller chose the name."""
+    member: str | None = None
+    """Its place in the document or archive that the other fields describe."""
+    is_container: bool = False
+    """Whether it has been taken for one, or is from one."""
+    root: Path | None = None
+    """The folder that was given, if it was found in one."""
+    neighbours_are_read: bool = False
+    """Whether the files that a web page refers to are left to the rest of the batch."""
+    exclude: tuple[str, ...] = ()
+
+    def skipped_for(self, error: TwinprintError) -> str | None:
+        """The reason, if this failure is no error."""
+        if self.required:
+            return None
+        return CLUTTER if is_clutter(PurePath(self.member or self.name)) else str(error)
 
     def for_other_machines(self) -> "Item":
-        if isinstance(self.source, str) and not self.error:
-            try:
+        try:
+            if isinstance(self.source, str) and not self.error:
                 self.source = SharedFile(stamp(self.source), self.source)
-            except MediaError as error:
-                self.error = error
+            elif isinstance(self.source, Unpacked) and isinstance(self.source.content, str):
+                check_bytes(self.source.size, MAX_STILL_BYTES)
+                self.source = replace(self.source, content=Path(self.source.content).read_bytes())
+        except MediaError as error:
+            self.error = error
         return self
 
     def watcher(self, progress: FileProgress | None) -> Progress | None:
-        return partial(progress, self.name) if progress else None
+        return partial(progress, member_name(self.name, self.member)) if progress else None
 
 
 def is_path(source: object) -> bool:
@@ -66,7 +89,7 @@ def is_one(sources: Any) -> bool:
         return not os.path.isdir(sources)  # noqa: PTH112 (never raises, and "" is no folder)
     if isinstance(sources, Url):
         return not sources.is_folder()
-    return _is_content(sources)
+    return is_content(sources)
 
 
 def absolute(path: str | os.PathLike[str]) -> str:
@@ -103,10 +126,28 @@ def item_of(source: Any) -> Item:
     return item
 
 
-def items_of(sources: Any, catalogue: Path) -> Iterator[Item]:
+def named_item(name: str | int, source: Any) -> Item:
+    """One row of a data set. A bad one costs only itself."""
+    try:
+        item = item_of(source)
+    except UsageError as error:
+        item = Item("", error=MediaError(str(error)))
+    item.name, item.is_named = os.fsdecode(name) if is_path(name) else str(name), True  # type: ignore[arg-type]
+    return item
+
+
+def globs_of(exclude: str | Iterable[str]) -> tuple[str, ...]:
+    return (exclude,) if isinstance(exclude, str) else tuple(exclude)
+
+
+def is_pair(source: object) -> bool:
+    return isinstance(source, tuple | list) and len(source) == 2
+
+
+def items_of(sources: Any, catalogue: Path, exclude: tuple[str, ...] = ()) -> Iterator[Item]:
     """Every file and picture of `sources`, streamed, leaving out the catalogue's own files."""
-    remaining = iter([sources] if is_path(sources) or _is_content(sources) else sources)
-    others: list[Source | Url] = []
+    remaining = iter([sources] if is_path(sources) or is_content(sources) else sources)
+    others: list[Any] = []
 
     def paths() -> Iterator[Any]:
         for source in remaining:
@@ -117,24 +158,37 @@ def items_of(sources: Any, catalogue: Path) -> Iterator[Item]:
 
     own = Path(os.path.realpath(catalogue))
     while True:
-        for entry in walk(paths()):
+        for entry in walk(paths(), exclude=exclude):
             # Closing a second handle on the database would drop SQLite's locks on it.
             unlikely = not entry.error and entry.path.suffix.lower() not in MEDIA_EXTENSIONS
             if unlikely and entry.path.resolve().is_relative_to(own):
                 continue
             item = item_of(entry.path)
-            item.required = entry.required
+            item.required, item.exclude = entry.required, exclude
+            item.root = entry.root and entry.root.absolute()
             item.error = MediaError(entry.error) if entry.error else None
             yield item
         if not others:
             return
         other = others.pop()
-        yield from _items_at(other) if isinstance(other, Url) else [item_of(other)]
+        if isinstance(other, Url):
+            yield from _items_at(other, exclude)
+        elif not is_pair(other):
+            yield item_of(other)
+        elif not is_excluded(PurePath(str(other[0])), exclude):
+            yield named_item(*other)
 
 
-def _items_at(url: Url) -> Iterator[Item]:
-    for each in url.walk():
-        yield Item(each.name, each.file, required=each.required, error=each.error, url=each.name)
+def _items_at(url: Url, exclude: tuple[str, ...] = ()) -> Iterator[Item]:
+    for each in url.walk(exclude):
+        yield Item(
+            each.name,
+            each.file,
+            required=each.required,
+            error=each.error,
+            url=each.name,
+            exclude=exclude,
+        )
 
 
 def outcome(wait: Callable[[], T]) -> T | TwinprintError:
@@ -175,23 +229,26 @@ def warnings_of(media: Media) -> list[str]:
     return list(media.warnings) or ([PARTIAL] if media.partial else [])
 
 
-def _is_content(source: object) -> bool:
+def is_content(source: object) -> bool:
     content = isinstance(source, bytes | bytearray | memoryview) or _is_array(source)
     return content or hasattr(source, "read") or not isinstance(source, Iterable)
 
 
 def _is_array(source: object) -> bool:
-    """Told without importing NumPy, which is slow."""
-    return "numpy" in sys.modules and isinstance(source, sys.modules["numpy"].ndarray)
+    """NumPy's, or a tensor. Told without importing NumPy, which is slow."""
+    dtype = str(getattr(source, "dtype", "object"))
+    return hasattr(source, "__array__") and not dtype.startswith(("object", "str", "<U"))
 
 
 def _portable(source: object) -> object:
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
-    if _is_array(source):
+    if hasattr(source, "__array__"):
         import numpy as np
 
-        return np.asarray(source)
+        array = np.asarray(source)
+        channels_first = array.ndim == 3 and array.shape[0] <= 4 < array.shape[2]
+        return np.moveaxis(array, 0, 2) if channels_first else array
 
     from PIL import Image
 
@@ -225,9 +282,3 @@ def _take_file(stream: IO[bytes], item: Item) -> None:
             if error.errno in NO_ROOM:
                 raise no_temporary_room(error) from error
             raise
-
-
-def no_temporary_room(error: OSError) -> CatalogueError:
-    """The machine's fault, which must not be put down to the file."""
-    cause = "is full" if error.errno in NO_ROOM else "is full or cannot be written"
-    return CatalogueError(f"The temporary folder {cause}; make room, or set TMPDIR to another.")

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +12,10 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from twinprint.catalogue.distant import DistantFile
-from twinprint.errors import MediaError, NotMediaError, TwinprintError
+from twinprint.errors import ContainerError, MediaError, NotMediaError, TwinprintError
 from twinprint.extras import require_cluster_extra
 from twinprint.media import files, limits
-from twinprint.media.walk import PASSED_OVER, has_media_name, is_passed_over
+from twinprint.media.walk import PASSED_OVER, has_media_name, is_excluded, is_passed_over
 from twinprint.store.records import URL_START
 from twinprint.workers import TIME_LIMIT, alive
 
@@ -79,7 +79,7 @@ class Url:
         with self.system() as (_, path):
             return path
 
-    def walk(self) -> Iterator[Listed]:
+    def walk(self, exclude: Sequence[str] = ()) -> Iterator[Listed]:
         """Every file at or below it, in order of name. Folders are listed one at a time."""
         if isinstance(self._top, MediaError):
             yield Listed(self.name, None, error=self._top)
@@ -88,6 +88,8 @@ class Url:
         while pending:
             name, details = pending.pop()
             named, path = details is self._top, PurePosixPath(name)
+            if is_excluded(path, exclude, top):
+                continue
             if any(map(is_passed_over, (path, *path.parents)[: len(path.parts) - len(top.parts)])):
                 yield Listed(name, None, False, MediaError(PASSED_OVER))
             elif details["type"] != "directory":
@@ -213,6 +215,8 @@ def _refuse_other_content(beginning: IO[bytes]) -> None:
 
     try:
         open_media(beginning).close()
+    except ContainerError:
+        pass
     except NotMediaError:
         raise
     except MediaError:

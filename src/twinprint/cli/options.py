@@ -93,6 +93,12 @@ threshold = click.option(
     type=Range(0, 1),
     help="The lowest score reported; 0 reports every candidate. Default: the method's own.",
 )
+exclude = click.option(
+    "--exclude",
+    metavar="GLOB",
+    multiple=True,
+    help="Leave out the files, folders and members so named. May be given several times.",
+)
 jobs = click.option(
     "--jobs", metavar="N", type=click.IntRange(1), help="Worker processes. Default: every core."
 )

@@ -37,13 +37,15 @@ def cluster_at(
     return Cluster(address, shards=shards, time_limit=time_limit)
 
 
-def inputs(paths: tuple[str, ...], bar: "ProgressBar") -> list["str | Url"]:
+def inputs(
+    paths: tuple[str, ...], bar: "ProgressBar", exclude: tuple[str, ...]
+) -> list["str | Url"]:
     """The arguments as paths and URLs. If all are paths, `bar` learns how many files they hold."""
     from twinprint.catalogue.urls import is_url
     from twinprint.media.walk import walk
 
     if not any(map(is_url, paths)):
-        bar.expect(walk(paths))
+        bar.expect(walk(paths, exclude=exclude))
     return places(paths)
 
 

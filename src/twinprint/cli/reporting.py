@@ -1,10 +1,12 @@
 """The options for CSV and HTML output, and `find`'s results in those forms."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,22 +14,20 @@ from twinprint.cli import output
 from twinprint.cli.progress import ProgressBar
 from twinprint.cli.results import describe, resemblance
 from twinprint.errors import UsageError
+from twinprint.media.walk import CLUTTER
 from twinprint.output_file import OutputFile
 from twinprint.records import DEFAULT_COLLECTION
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Catalogue, Result
+    from twinprint.catalogue.distant import Unpacked
     from twinprint.records import Match, Similar
     from twinprint.reports.pages import Card, Page
     from twinprint.reports.tables import Cell
     from twinprint.store import Original
 
-FIND_COLUMNS = (
-    "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
-    "query_start", "query_end", "original_start", "original_end", "speed", "error",
-    "decided_by", "label", "similar", "why", "collection", "allowed",
-)  # fmt: skip
+    Members = dict[tuple[str, str | None], Unpacked]
 
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
 report = click.option(
@@ -72,42 +72,10 @@ def save_page(page: "Page", out: OutputFile, pool: Pool) -> None:
 
 
 def print_find_rows(result: "Result") -> None:
-    output.about_file(result.query, result.error, result.warnings)
-    print_csv(_find_rows(result))
+    from twinprint.catalogue import rows
 
-
-def _find_rows(result: "Result") -> Iterator[list["Cell"]]:
-    """One for each segment of each match, and one for a query without any.
-
-    Similar originals get no rows of their own, which a script would take for matches.
-    """
-    common: dict[str, Cell] = {
-        "query": result.query,
-        "error": str(result.error) if result.error else None,
-        "similar": "; ".join(each.original for each in result.similar) or None,
-        "why": "; ".join(each.why for each in result.similar) or None,
-    }
-    rows = [row for match in result.to_json()["matches"] for row in _match_cells(match)]
-    for cells in rows or [{}]:
-        yield [(common | cells).get(column) for column in FIND_COLUMNS]
-
-
-def _match_cells(match: dict[str, Any]) -> Iterator[dict[str, "Cell"]]:
-    cells = {name: match[name] for name in ("original", "relation", "decided_by", "label")}
-    cells |= {"collection": match["collection"], "allowed": int(match["allowed"])}
-    cells |= {"score": round(match["score"], 4), "mirrored": int(match["mirrored"])}
-    if match["region"]:
-        xs, ys = zip(*match["region"], strict=True)
-        cells |= {"left": min(xs), "top": min(ys), "right": max(xs), "bottom": max(ys)}
-    if not match["segments"]:
-        yield cells
-    for segment in match["segments"]:
-        times = {
-            f"{side}_{end}": time
-            for side in ("query", "original")
-            for end, time in zip(("start", "end"), segment[side], strict=True)
-        }
-        yield cells | times | {"speed": segment["speed"]}
+    output.about_file(result.name, result.error, result.warnings)
+    print_csv(row.values() for row in rows([result]))
 
 
 def reported(
@@ -120,20 +88,41 @@ def reported(
         yield result
     # To another machine, a query's name as it was typed would mean nothing.
     with Pool() if catalogue.pool.distant else nullcontext(catalogue.pool) as pool:
-        save_page(_find_page(seen, catalogue), out, pool)
+        members = _members_to_draw(seen, catalogue)
+        save_page(_find_page(seen, catalogue, members), out, pool)
 
 
-def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":
+def _members_to_draw(results: list["Result"], catalogue: "Catalogue") -> "Members":
+    """Each container is read once more, for all that the page shows of it."""
+    from twinprint.catalogue.sources import item_of
+    from twinprint.catalogue.unpacking import chosen
+    from twinprint.reports.pages import MOST_PICTURES
+
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for result, match in islice(((r, m) for r in results for m in r.matches), MOST_PICTURES):
+        if result.member:
+            wanted[result.query].add(result.member)
+        original = catalogue.original(match.original, match.collection)
+        if original and original.member and (path := _file_as_added(original)):
+            wanted[path].add(original.member)
+    return {
+        (path, item.member): item.source
+        for path, places in wanted.items()
+        for item in chosen(catalogue.unpacker.members(item_of(path), on_disk=True), places)
+    }
+
+
+def _find_page(results: list["Result"], catalogue: "Catalogue", members: "Members") -> "Page":
     from twinprint.reports.pages import Page, Section
 
     matched = [result for result in results if result.matches]
-    failed = [output.escape(f"{r.query}: {r.error}") for r in results if r.error]
-    unmatched = [output.escape(r.query) for r in results if not (r.matches or r.error or r.skipped)]
+    failed = [output.escape(f"{r.name}: {r.error}") for r in results if r.error]
+    unmatched = [output.escape(r.name) for r in results if not (r.matches or r.error or r.skipped)]
     sections = [
         Section(
-            output.escape(result.query),
+            output.escape(result.name),
             output.count(len(result.matches), "match", "matches"),
-            [_card(result, match, catalogue) for match in result.matches],
+            [_card(result, match, catalogue, members) for match in result.matches],
         )
         for result in matched
     ]
@@ -141,14 +130,17 @@ def _find_page(results: list["Result"], catalogue: "Catalogue") -> "Page":
         (f"{len(matched) + len(unmatched):,}", "searched"),
         (f"{len(matched):,}", "matched"),
     ]
+    if unsearched := len(failed) + sum(r.skipped not in (None, CLUTTER) for r in results):
+        figures.append((f"{unsearched:,}", "not searched"))
     lists: dict[str, Sequence[str]] = {
         "No match": unmatched,
         "Similar, but not shown to be copies": [
-            output.escape(f"{result.query} resembles {_named(each)} ({resemblance(each)})")
+            output.escape(f"{result.name} resembles {_named(each)} ({resemblance(each)})")
             for result in results
             for each in result.similar
         ],
         "Could not be read": failed,
+        "Not searched": [output.escape(f"{r.name}: {r.skipped}") for r in results if r.skipped],
     }
     subtitle = "Each file that was searched for, with the originals that it copies."
     return Page("Copies found", subtitle, figures, sections, lists, wide=True)
@@ -170,16 +162,22 @@ def _file_as_added(original: "Original | None") -> str | None:
     return None
 
 
-def _card(result: "Result", match: "Match", catalogue: "Catalogue") -> "Card":
+def _card(result: "Result", match: "Match", catalogue: "Catalogue", members: "Members") -> "Card":
     from twinprint.reports.pages import Card
     from twinprint.reports.previews import evidence, preview
 
     lines = describe(match)
     if match.decided_by:
         lines.append(f"Decided by {match.decided_by}.")
-    picture: tuple[object, ...] = preview, result.query
-    if path := _file_as_added(catalogue.original(match.original, match.collection)):
-        picture = evidence, path, result.query, match
+
+    def content(path: str, member: str | None) -> str | bytes:
+        return members[path, member].content if (path, member) in members else path
+
+    query = content(result.query, result.member)
+    picture: tuple[object, ...] = preview, query
+    original = catalogue.original(match.original, match.collection)
+    if original and (path := _file_as_added(original)):
+        picture = evidence, content(path, original.member), query, match
     else:
         lines.append("The original's file is not at hand as it was added, so only the copy shows.")
     badge = " · ".join(filter(None, ("Original", f"score {match.score:.3f}", match.relation)))

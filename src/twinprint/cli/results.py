@@ -6,6 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from twinprint.cli import output, status
+from twinprint.cli.skipped import Skipped
+from twinprint.media.walk import CLUTTER
 from twinprint.methods import DIGEST_SIZES
 from twinprint.records import (
     DEFAULT_COLLECTION,
@@ -29,32 +31,36 @@ def print_results(
 ) -> NoReturn:
     """Print or `show` each result as it comes, and end the command with grep's exit status."""
     show = show or partial(print_result, as_json=as_json)
-    searched = matched = failed = skipped = 0
+    searched = matched = failed = 0
+    skipped, noun = Skipped(), "file"
     for result in results:
+        if result.skipped != CLUTTER:
+            show(result)
         if result.skipped:
-            skipped += 1
+            skipped.take(result.name, result.skipped)
             continue
-        show(result)
+        noun = "item" if result.member else noun
         failed += result.error is not None
         searched += result.error is None
         matched += bool(result.matches)
-    if searched + failed != 1 or skipped:
-        parts = [f"{matched:,} of {output.count(searched, 'file')} matched"]
+    skipped.name_them()
+    if searched + failed != 1 or skipped.count:
+        parts = [f"{matched:,} of {output.count(searched, noun)} matched"]
         parts += [f"{failed:,} failed"] * bool(failed)
-        parts += [f"{skipped:,} skipped as not media"] * bool(skipped)
+        parts += [f"{skipped.count:,} skipped as not media"] * bool(skipped.count)
         output.note("; ".join(parts) + ".")
     status.finish(failed=bool(failed), matched=bool(matched))
 
 
 def print_result(result: "Result", *, as_json: bool) -> None:
-    output.about_file(result.query, result.error, result.warnings)
+    output.about_file(result.name, result.error, result.warnings)
     if as_json:
         output.json_line(result.to_json())
-    elif result.error is None:
+    elif result.error is None and not result.skipped:
         count = len(result.matches)
         verdict = output.count(count, "match", "matches") if count else "no match"
         part = " in the part that could be read" * result.partial
-        output.line(f"{result.query}: {verdict}{part}")
+        output.line(f"{result.name}: {verdict}{part}")
         _print_table(_HEADING, [row for match in result.matches for row in _rows(match)])
         rows = [(*_original(each), resemblance(each)) for each in result.similar]
         _print_table(_SIMILAR_HEADING, rows)

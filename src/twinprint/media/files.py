@@ -6,7 +6,8 @@ import stat
 import tempfile
 from typing import IO, Any
 
-from twinprint.errors import MediaError
+from twinprint.errors import CatalogueError, MediaError
+from twinprint.files import NO_ROOM
 from twinprint.media.limits import MAX_VIDEO_BYTES, check_bytes
 
 AtHand = str | IO[bytes]
@@ -90,3 +91,9 @@ class Cursor(io.RawIOBase):
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+def no_temporary_room(error: OSError) -> CatalogueError:
+    """The machine's fault, which must not be put down to the file."""
+    cause = "is full" if error.errno in NO_ROOM else "is full or cannot be written"
+    return CatalogueError(f"The temporary folder {cause}; make room, or set TMPDIR to another.")

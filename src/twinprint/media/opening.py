@@ -4,7 +4,7 @@ import io
 import os
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 
-from twinprint.errors import MediaError, NotMediaError, UsageError
+from twinprint.errors import ContainerError, MediaError, NotMediaError, UsageError
 from twinprint.media import files, limits, signatures
 from twinprint.media.base import Progress, Still, Video
 
@@ -47,6 +47,8 @@ def _open_file(file: IO[bytes], progress: Progress | None) -> Still | Video:
     head = file.read(signatures.HEAD_LENGTH)
     if not head:
         raise NotMediaError(signatures.describe_other(head))
+    if signatures.container_format(head):
+        raise ContainerError(signatures.describe_container(head))
     if name := signatures.still_format(head):
         from twinprint.media.stills import open_picture_file
 

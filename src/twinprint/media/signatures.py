@@ -1,6 +1,9 @@
-"""Telling formats apart by their first bytes. A file's name is never consulted."""
+"""Telling formats apart by their first bytes."""
 
 import re
+from pathlib import PurePath
+
+from twinprint.media.walk import has_media_name
 
 HEAD_LENGTH = 512
 
@@ -28,10 +31,36 @@ _OTHERS = {
     "a web page, not a picture or video": _TEXT_START + rb"<(?:!doctype|html|head|body|\?xml)",
     "a playlist, and the files that it names are never opened": _TEXT_START
     + rb"(?:#EXTM3U|ffconcat|file\s+['/]|\[playlist\])",
-    "a PDF or PostScript document, which is not read; export its pictures": rb"%PDF|%!PS",
+    "PostScript or EPS, which is not read; save it as PDF": rb"%!PS|\xc5\xd0\xd3\xc6",
+    "an RTF document, which is not read; save it as DOCX": rb"\{\\rtf",
+    "a Windows metafile, which is not read": rb"\xd7\xcd\xc6\x9a|\x01\0\0\0.{36} EMF",
+    "a RAR, 7-Zip or Zstandard archive, which is not read; unpack it": rb"Rar!\x1a|7z\xbc\xaf"
+    rb"|\x28\xb5\x2f\xfd",
     "a JPEG XL picture, which is not read; convert it to PNG": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "sound only, with no video": rb"ID3|fLaC|RIFF....WAVE|FORM....AIF|\xff[\xfb\xf3\xf1]",
 }
+_HEADER = rb"[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*"
+_CONTAINERS = {
+    "ZIP": rb"PK\x03\x04|PK\x05\x06",
+    "TAR": rb".{257}ustar[\0 ]",
+    "compressed": rb"\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ\0",
+    "PDF": _TEXT_START + rb"%PDF-",
+    "OLE": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    "mailbox": rb"From \S+ [^\n]*\d\d:\d\d[^\n]*\n[!-9;-~]+:",
+    "e-mail": _TEXT_START
+    + rb"(?:%b)*?(?:mime-version|received|return-path|delivered-to|message-id):" % _HEADER,
+    "HTML": _TEXT_START + rb"(?:<[?!][^>]*>\s*)*?<(?:!doctype html|html|head|body)[\s>]",
+}
+# These formats may begin with anything, or the file may have lost its beginning.
+_CONTAINER_NAMES = {
+    "ZIP": "zip cbz epub docx docm dotx pptx pptm ppsx potx xlsx xlsm odt odp ods odg",
+    "TAR": "tar cbt",
+    "PDF": "pdf",
+    "e-mail": "eml mht mhtml",
+    "HTML": "html htm xhtml",
+    "": "gz tgz bz2 tbz2 xz txz mbox",
+}
+_BY_EXTENSION = {f".{end}": form for form, ends in _CONTAINER_NAMES.items() for end in ends.split()}
 
 
 def _first_fit(patterns: dict[str, bytes], head: bytes) -> str | None:
@@ -46,6 +75,38 @@ def still_format(head: bytes) -> str | None:
 def is_video_container(head: bytes) -> bool:
     """Whether `head` leaves no doubt. Streams such as MPEG-TS have no signature."""
     return re.match(_VIDEO, head, re.DOTALL) is not None
+
+
+def is_media(head: bytes) -> bool:
+    return bool(still_format(head)) or is_video_container(head)
+
+
+def has_container_name(name: str) -> bool:
+    """Office keeps its lock on a.pptx in ~$a.pptx, and macOS its attributes in ._a.pptx."""
+    path = PurePath(name)
+    return path.suffix.lower() in _BY_EXTENSION and not path.name.startswith(("~$", "._"))
+
+
+def container_format(head: bytes, name: str = "") -> str | None:
+    """Of a document or archive. Its `name` counts only where the content does not tell."""
+    form = _first_fit(_CONTAINERS, head)
+    if form == "TAR":  # It begins with a member's name, which may look like any signature.
+        return form
+    if is_media(head):
+        return None
+    expected = _BY_EXTENSION[PurePath(name).suffix.lower()] if has_container_name(name) else ""
+    # A server's error page is saved under the name of what was asked for.
+    if form == "HTML" and has_media_name(PurePath(name)):
+        return None
+    if form is None or (form == "HTML" and expected):
+        return expected or form
+    return form
+
+
+def describe_container(head: bytes) -> str:
+    if _first_fit(_CONTAINERS, head) == "HTML":
+        return describe_other(head)
+    return "The file is a document or archive, such as a PDF; only `find` and `add` look inside."
 
 
 def describe_other(head: bytes) -> str:

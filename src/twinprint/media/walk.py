@@ -4,9 +4,10 @@ import os
 import re
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path, PurePath
 
 from twinprint.media.files import NOT_A_FILE, describe_failure
@@ -24,6 +25,10 @@ _SYSTEM_FOLDERS = (
     r"|System Volume Information|\.(?:Spotlight|DocumentRevisions)-V100|\.TemporaryItems"
 )
 PASSED_OVER = "It is in the bin, or is the system's own."
+CLUTTER = "It is a sidecar or the system's own."
+_CLUTTER = re.compile(
+    r"(?is)\.DS_Store|\._.*|~\$.*|Thumbs\.db|desktop\.ini|.*\.(?:xmp|aae|pp3|dop)"
+)
 _UNWANTED = re.compile(rf"(?i)/(?:{_BINS}|{_SYSTEM_FOLDERS})$")
 
 
@@ -34,30 +39,35 @@ class Entry:
     error: str | None
     """Why it cannot be read, where that is plain without opening it."""
     required: bool
-    """Whether failing to read it is an error. If not, it is only counted as skipped."""
+    """Whether failing to read it is an error. If not, it is only skipped."""
+    root: Path | None = None
+    """The folder that was given, if it was found in one."""
 
 
 def walk(
-    paths: Iterable[str | os.PathLike[str]], link_targets: set[str] | None = None
+    paths: Iterable[str | os.PathLike[str]],
+    link_targets: set[str] | None = None,
+    exclude: Sequence[str] = (),
 ) -> Iterator[Entry]:
     """Every file among `paths` and below them, in order of name, once however many names it has.
 
     Symbolic links met in folders are followed last, so that a file goes by its real name.
     Bins and the system's own folders are entered only if they are named.
     `link_targets` gains the `real_name` of all that the links lead to or through.
+    What `is_excluded` is left out without a word.
     """
     seen: set[object] = set()
-    links: deque[Path] = deque()
+    links: deque[tuple[Path, Path]] = deque()
     for path in paths:
         if os.fspath(path):
             _note_targets(Path(path), link_targets)
-            yield from _descend(Path(path), True, seen, links)
+            yield from _descend(Path(path), Path(path), seen, links, exclude)
         else:
             # Path would take it for the current folder.
             yield Entry(Path('""'), "The name is empty.", True)
     while links:
-        _note_targets(links[0], link_targets)
-        yield from _descend(links.popleft(), False, seen, links)
+        _note_targets(links[0][0], link_targets)
+        yield from _descend(*links.popleft(), seen, links, exclude)
 
 
 def real_name(path: Path) -> str:
@@ -74,18 +84,26 @@ def _note_targets(link: Path, targets: set[str] | None) -> None:
             link = Path(name)
 
 
-def _descend(top: Path, named: bool, seen: set[object], links: deque[Path]) -> Iterator[Entry]:
+def _descend(
+    top: Path,
+    root: Path,
+    seen: set[object],
+    links: deque[tuple[Path, Path]],
+    exclude: Sequence[str],
+) -> Iterator[Entry]:
     pending = [top]
     while pending:
         path = pending.pop()
-        required = (named and path is top) or has_media_name(path)
+        if is_excluded(path, exclude, path):
+            continue
+        required = path == root or has_media_name(path)
         if path is not top and is_passed_over(path):
             yield Entry(path, PASSED_OVER, False)
             continue
         try:
             status = path.stat() if path is top else path.lstat()
             if stat.S_ISLNK(status.st_mode):
-                links.append(path)
+                links.append((path, root))
                 continue
             if (identity := identity_of(path, status)) in seen:
                 continue
@@ -97,7 +115,7 @@ def _descend(top: Path, named: bool, seen: set[object], links: deque[Path]) -> I
             problem = None if stat.S_ISREG(status.st_mode) else NOT_A_FILE
         except (OSError, ValueError) as error:
             problem = describe_failure(error)
-        yield Entry(path, problem, required)
+        yield Entry(path, problem, required, None if path == root else root)
 
 
 def identity_of(path: Path, status: os.stat_result) -> object:
@@ -112,6 +130,31 @@ def identity_of(path: Path, status: os.stat_result) -> object:
 
 def is_passed_over(path: PurePath) -> bool:
     return bool(_UNWANTED.search(path.as_posix()))
+
+
+def is_excluded(path: PurePath, globs: Sequence[str], top: PurePath | None = None) -> bool:
+    """Whether a glob fits the end of the path, or of one of its folders below `top`."""
+    if not globs:
+        return False
+    ends = range(min(len(top.parts) + 1, len(path.parts)) if top else 1, len(path.parts) + 1)
+    for glob in map(PurePath, globs):
+        above = Path.cwd().parts if glob.is_absolute() and not path.is_absolute() else ()
+        if glob.parts and any(_fits(above + path.parts[:end], glob.parts) for end in ends):
+            return True
+    return False
+
+
+def _fits(names: tuple[str, ...], globs: tuple[str, ...]) -> bool:
+    if not globs:
+        return True
+    if globs[-1] == "**":
+        return any(_fits(names[:end], globs[:-1]) for end in range(len(names) + 1))
+    return bool(names) and fnmatch(names[-1], globs[-1]) and _fits(names[:-1], globs[:-1])
+
+
+def is_clutter(path: PurePath) -> bool:
+    """Whether systems and photo editors leave such files beside pictures, with none in them."""
+    return bool(_CLUTTER.fullmatch(path.name))
 
 
 def is_discarded(path: PurePath) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import IO, Any
 
 from twinprint.catalogue import Catalogue, Result
-from twinprint.catalogue.sources import Item, item_of, outcome
+from twinprint.catalogue.sources import Item, item_of, named_item, outcome
+from twinprint.catalogue.unpacking import chosen
 from twinprint.errors import TwinprintError
 from twinprint.media import Progress
-from twinprint.server import tasks
+from twinprint.server import members, tasks
 from twinprint.server.review import Review
 from twinprint.server.state import Record
 
@@ -21,10 +22,31 @@ class Finder:
     def media(
         self, file: IO[bytes], progress: Progress, *, name: str, review: bool, **question: Any
     ) -> Record:
+        if members.is_container(file, name):
+            return self._container(file, progress, name, review, question)
         item = item_of(file)  # A large one's copy on disk lasts as long as this.
         answer = self.answer(name, self.begin(item, progress, **question).result)
         if review and answer["matches"]:
             answer["review"] = self._review.flag(answer, file)
+        return answer
+
+    def _container(
+        self, file: IO[bytes], progress: Progress, name: str, review: bool, question: Record
+    ) -> Record:
+        """Each member that matches is flagged as an upload of its own, since it is judged alone."""
+        catalogue = self._catalogue
+        found = catalogue.find_each(
+            [(name, file)], progress=lambda *_: progress(0, None), **question
+        )
+        results = list(members.counted(found, progress))
+        answer = tasks.answer_of(catalogue.store, Result.of_container(results))
+        matched = {each["member"]: each for each in answer["members"] if review and each["matches"]}
+        for member in chosen(catalogue.unpacker.members(named_item(name, file)), matched):
+            with members.content_of(member) as content:
+                flag = self._review.flag(matched[member.member], content)
+            matched[member.member]["review"] = flag
+            if member.member == answer["member"]:
+                answer["review"] = flag
         return answer
 
     def begin(

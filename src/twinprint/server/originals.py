@@ -6,21 +6,23 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from twinprint.catalogue import Catalogue
 from twinprint.catalogue.distant import stamp
 from twinprint.catalogue.results import FileProgress
-from twinprint.catalogue.sources import digest_of
+from twinprint.catalogue.sources import digest_of, named_item
 from twinprint.errors import MediaError
-from twinprint.records import DEFAULT_COLLECTION
+from twinprint.records import DEFAULT_COLLECTION, member_name
+from twinprint.server import members
 from twinprint.server.refusals import Conflict, NotFound
 from twinprint.server.state import Leases, Record, State
 from twinprint.server.state.layout import NAMED_ORIGINAL, ORIGINAL
 from twinprint.server.tidying import tidying
 from twinprint.store import Original, Place, key_of, split_key
+from twinprint.workers import WorkerError
 
 _KEY = re.compile(f"{ORIGINAL}[0-9a-f]{{64}}")
 
@@ -80,7 +82,40 @@ class Originals:
         twins = self._store.with_digest(digest, limit=1, collection=collection) if digest else []
         return next(iter(twins), None)
 
-    def register(
+    def register(self, file: IO[bytes], progress: FileProgress, **options: Any) -> Record:
+        if members.is_container(file, options["name"]):
+            return self._register_members(file, progress, **options)
+        return self._register(file, progress, **options)
+
+    def _register_members(
+        self, file: IO[bytes], progress: FileProgress, *, name: str, **options: Any
+    ) -> Record:
+        """It fails only if none can be registered."""
+        first: Record | None = None
+        listed, failures = [], []
+        found = self._catalogue.unpacker.members(named_item(name, file))
+        for item in members.counted(found, partial(progress, name)):
+            try:
+                if item.error:
+                    raise item.error
+                with members.content_of(item) as content:
+                    own = member_name(name, item.member)
+                    done = self._register(content, progress, name=own, **options)
+                first = first or done
+                fate = {"status": done["status"], "id": done["id"]}
+            except (MediaError, WorkerError, Conflict) as error:
+                failures.append(error)
+                fate = {"status": "failed", "error": str(error)}
+                if reason := item.skipped_for(error):
+                    fate = {"status": "skipped", "skipped": reason}
+            listed.append(
+                {"member": item.member, "id": None, "error": None, "skipped": None} | fate
+            )
+        if not first:
+            raise failures[0]
+        return first | {"members": listed}
+
+    def _register(
         self,
         file: IO[bytes],
         progress: FileProgress,
@@ -181,7 +216,7 @@ class Originals:
 
 def _holds(place: Place, digest: str) -> bool:
     """Whether the file of a place that was added with this content still has it."""
-    if not place.path:
+    if not place.path or place.member:
         return False
     try:
         now = stamp(place.path)

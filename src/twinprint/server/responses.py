@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from twinprint.catalogue.sources import no_temporary_room
 from twinprint.errors import CatalogueError, TwinprintError
+from twinprint.media.files import no_temporary_room
 from twinprint.server.refusals import status_of
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}

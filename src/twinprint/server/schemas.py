@@ -35,6 +35,8 @@ class Evidence(Shape):
     collection: str = DEFAULT_COLLECTION
     allowed: bool = False
     """Whether an allow-list accounts for this part of the query."""
+    member: str | None = None
+    """Where the copy is in the query, if that is a document or archive."""
     method: str
     score: float
     """From 0 to 1; higher is surer."""
@@ -65,6 +67,8 @@ class Similar(Shape):
 
 class Answer(Shape):
     query: str
+    member: str | None = None
+    """Its place in a document or archive; for the whole of one, the best match's."""
     kind: Kind | None
     error: str | None
     matches: list[Match]
@@ -79,6 +83,10 @@ class Answer(Shape):
     """The query's SHA-256."""
     review: str | None
     """The id of the flagged upload, if it was kept for review."""
+    skipped: str | None = None
+    """Why it was not searched, if it is no media."""
+    members: list["Answer"] = []
+    """For a document or archive, the answer for each thing in it."""
 
 
 class Original(Shape):
@@ -102,7 +110,20 @@ class OriginalInFull(Original):
     methods: list[str]
 
 
+class RegisteredMember(Shape):
+    member: str | None
+    status: Literal["added", "updated", "moved", "duplicate", "unchanged", "skipped", "failed"]
+    id: str | None = None
+    """Of the original that has its content."""
+    error: str | None = None
+    skipped: str | None = None
+
+
 class Registered(Original):
+    """For a document or archive, the first original that came of it."""
+
+    members: list[RegisteredMember] = []
+    """For a document or archive, what became of each thing in it."""
     status: Literal["added", "updated", "moved", "duplicate", "unchanged"]
     earlier: str | None
     """If the name stood for other content: what that original, which is kept, is called now."""

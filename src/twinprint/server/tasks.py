@@ -29,7 +29,8 @@ def answer_of(store: Store, result: Result) -> Record:
         match["original_id"] = id_of(key)
         match["original_digest"] = original and original.digest
     facts = {"size": result.size, "duration": result.duration, "digest": result.digest}
-    return answer | facts | {"review": None}
+    members = [answer_of(store, member) for member in result.members]
+    return answer | facts | {"review": None, "members": members}
 
 
 def hash_fingerprint(text: str) -> bytes:

@@ -48,6 +48,13 @@ class Place:
         """What a `Store` knows it by."""
         return key_of(self.collection, self.name)
 
+    @property
+    def member(self) -> str | None:
+        """Where it was in the file at `path`, if that is a document or archive."""
+        if self.path and self.name.startswith(f"{self.path}#"):
+            return self.name[len(self.path) + 1 :]
+        return None
+
     def is_missing(self) -> bool:
         """Whether it had a file, and nothing is at that path now."""
         return self.path is not None and not os.path.exists(self.path)  # noqa: PTH110 (never raises)
@@ -78,8 +85,10 @@ class Original(Place):
     @property
     def is_located(self) -> bool:
         """Whether it is called by its file's path or URL, and not by a name that was chosen."""
-        return self.name == self.path or bool(
-            self.digest and self.path is None and URL_START.match(self.name)
+        return (
+            self.name == self.path
+            or self.member is not None
+            or bool(self.digest and self.path is None and URL_START.match(self.name))
         )
 
 

@@ -94,7 +94,7 @@ class Pool:
         """Call `function` in a worker and wait for its result."""
         future = self.submit(function, *arguments, progress=progress)
         try:
-            return _finished(future).result()
+            return finished(future).result()
         finally:
             self._abandon(future)
 
@@ -120,7 +120,7 @@ class Pool:
             item, future, is_task = waiting[0]
             if not future.done():
                 wait([waiting[min(len(waiting) - 1, _TASKS_AHEAD * self.jobs // 2)][1]], _BURST)
-                _finished(future)
+                finished(future)
             waiting.popleft()
             tasks -= is_task
             return item, future
@@ -242,7 +242,7 @@ def _as_future(outcome: Future[T] | T) -> Future[T]:
     return future
 
 
-def _finished(future: Future[T]) -> Future[T]:
+def finished(future: Future[T]) -> Future[T]:
     """Waits in short turns, since on Windows Ctrl-C ends no wait."""
     while not future.done():
         wait([future], 0.5)

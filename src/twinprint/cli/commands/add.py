@@ -6,6 +6,8 @@ import click
 
 from twinprint.cli import options, output, remote, status
 from twinprint.cli.progress import ProgressBar
+from twinprint.cli.skipped import Skipped
+from twinprint.media.walk import CLUTTER
 from twinprint.records import DEFAULT_COLLECTION
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ _OUTCOMES: dict["Status", str] = {
 @click.option("--name", metavar="NAME", help="Call a single file this, in place of its path.")
 @click.option("--label", metavar="TEXT", help="A note to keep with these originals.")
 @click.option("--force", is_flag=True, help="Read files again even if they are unchanged.")
+@options.exclude
 @options.jobs
 @remote.scheduler
 @options.time_limit
@@ -41,6 +44,7 @@ def add(
     name: str | None,
     label: str | None,
     force: bool,
+    exclude: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
     time_limit: float,
@@ -54,13 +58,13 @@ def add(
     """
     from twinprint.catalogue import Catalogue, Summary
 
-    summary = Summary()
+    summary, skipped = Summary(), Skipped()
     with (
         remote.cluster_at(scheduler, time_limit) as cluster,
         Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
     ):
         with ProgressBar("Adding") as bar:
-            sources = remote.inputs(paths, bar)
+            sources = remote.inputs(paths, bar, exclude)
             additions = catalogue.add_each(
                 sources[0] if len(sources) == 1 else sources,
                 methods=methods,
@@ -68,14 +72,18 @@ def add(
                 label=label,
                 collection=DEFAULT_COLLECTION if collection is None else collection,
                 force=force,
+                exclude=exclude,
                 progress=bar.within,
             )
             for addition in bar.track(additions, lambda addition: addition.name):
                 summary.take(addition)
                 output.about_file(addition.name, addition.error, addition.warnings)
-                if as_json and addition.status != "skipped":
+                if addition.skipped:
+                    skipped.take(addition.name, addition.skipped)
+                if as_json and addition.skipped != CLUTTER:
                     output.json_line(addition.to_json())
         gone = sum(1 for path in paths if path for _ in catalogue.missing(path))
+    skipped.name_them()
     counts = summary.counts
     for now, before in summary.earlier.items():
         output.note(f"{before} has new content; the earlier original is kept as {now}")

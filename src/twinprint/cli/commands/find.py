@@ -25,6 +25,7 @@ _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WE
 @options.collections
 @options.search_method
 @options.threshold
+@options.exclude
 @options.jobs
 @remote.scheduler
 @remote.shards
@@ -39,6 +40,7 @@ def find(
     collections: tuple[str, ...],
     method: str | None,
     threshold: float | None,
+    exclude: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
     shards: int | None,
@@ -50,9 +52,10 @@ def find(
 ) -> None:
     """Say which originals each file copies, where and when.
 
+    Documents and archives are searched picture by picture.
     Exits with 0 if something matched, 1 if nothing did, and 2 after any error.
     """
-    from twinprint.catalogue import Catalogue
+    from twinprint.catalogue import Catalogue, tables
 
     page_file = reporting.check_choices(as_json, as_csv, report, force)
     with (
@@ -60,19 +63,20 @@ def find(
         Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
         ProgressBar("Searching") as bar,
     ):
-        sources = remote.inputs(paths, bar)
+        sources = remote.inputs(paths, bar, exclude)
         found = catalogue.find_each(
             sources,
             method=method,
             threshold=threshold,
             collections=collections,
+            exclude=exclude,
             progress=bar.within,
         )
-        results = bar.track(found, lambda result: result.query)
+        results = bar.track(found, lambda result: result.name)
         if page_file:
             results = reporting.reported(results, catalogue, page_file)
         if as_csv:
-            reporting.print_csv([reporting.FIND_COLUMNS])
+            reporting.print_csv([tables.COLUMNS])
         print_results(results, as_json=as_json, show=reporting.print_find_rows if as_csv else None)
 
 

@@ -93,21 +93,22 @@ def _places(
     # An unset shell variable must not stand for the current folder.
     stored = catalogue.key_of(name, collection) if name else name
     exact = catalogue.store.place(stored) or catalogue.store.original(stored)
+    named = [exact] if exact else catalogue.places_inside(name, collection) if name else []
     count = 0
-    for place in [exact] if exact else catalogue.places_below(name, collection) if name else []:
+    for place in named if named else catalogue.places_below(name, collection) if name else []:
         count += 1
-        if _is_lost(catalogue, place) if missing else exact or recursive:
+        if _is_lost(catalogue, place) if missing else named or recursive:
             yield place
     if not count:
         raise UsageError(f"The catalogue has no original called {without_secrets(name)}.")
-    if not (exact or recursive or missing):
+    if not (named or recursive or missing):
         below = output.count(count, "original")
         raise UsageError(f"{name} is a folder with {below}; use --recursive to remove them.")
 
 
 def _is_lost(catalogue: "Catalogue", place: "Place") -> bool:
     """A chosen name stands for all of its original's paths."""
-    if place.name != place.path and place.is_missing():
+    if place.name != place.path and not place.member and place.is_missing():
         return all(other.is_missing() for other in catalogue.store.places(place.key))
     return place.is_missing()
 

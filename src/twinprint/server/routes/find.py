@@ -8,6 +8,7 @@ from starlette.responses import Response
 from twinprint.catalogue.searching import require_method
 from twinprint.catalogue.sources import item_of
 from twinprint.server import schemas
+from twinprint.server.members import is_container
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Order, answered
 
@@ -41,14 +42,15 @@ class HashQuery(schemas.Shape):
 
 @router.post("/v1/find", response_model=schemas.Answer, responses=AS_JOB)
 async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
-    """Say which originals a picture or video copies, where and when."""
+    """Say which originals a file copies, where and when; for a document or archive, by member."""
     if form.review:
         here.caller.require("write")
     if method := form.method or next(iter(here.services.settings.methods), None):
         require_method(method)
     name = form.file.filename or "upload"
     question: dict[str, Any] = {"method": method, "threshold": form.threshold}
-    if form.job or form.review or (form.file.size or 0) > _LARGEST_QUICK:
+    large = (form.file.size or 0) > _LARGEST_QUICK
+    if form.job or form.review or large or is_container(form.file.file, name):
         return await here.carry_out("find", form, name=name, review=form.review, **question)
     finder = here.services.finder
     search = finder.begin(item_of(await form.file.read()), here.deadline(), **question)

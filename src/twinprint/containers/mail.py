@@ -1,0 +1,73 @@
+"""E-mail, mailboxes and MHTML, which are all MIME (RFC 2045)."""
+
+import email
+import mimetypes
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from email import policy
+from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
+from email.message import Message
+from typing import IO
+
+from twinprint.containers import limits, web
+from twinprint.containers.members import Part, Reading
+from twinprint.errors import MediaError
+from twinprint.workers import alive
+
+_ENCRYPTED = "The message is locked by S/MIME or PGP; search a decrypted copy."
+_SEPARATOR = re.compile(rb"From \S+ .*\d\d:\d\d")
+_LONGEST_LINE = 1 << 20
+
+
+def parts(file: IO[bytes], _: Reading) -> Iterator[Part]:
+    limits.check_text(file.seek(0, os.SEEK_END))
+    file.seek(0)
+    text = file.read().removeprefix(b"\xef\xbb\xbf")
+    sections = list(email.message_from_bytes(text, policy=policy.default).walk())
+    del text
+    packed = {_location(each) for each in sections}
+    counts: Counter[str] = Counter()
+    for section in sections:
+        kind = section.get_content_type()
+        if kind == "multipart/encrypted" or kind.endswith("pkcs7-mime"):
+            raise MediaError(_ENCRYPTED)
+        if section.is_multipart():
+            continue
+        content, name = section.get_payload(decode=True), section.get_filename()
+        assert isinstance(content, bytes)
+        if kind == "text/html" and not name:
+            counts["body"] += 1
+            place = "body" + f" {counts['body']}" * (counts["body"] > 1)
+            yield from web.packed_parts(content, place, lambda a: a in packed or a[:4] == "cid:")
+        elif name or not kind.startswith(("text/", "font/")):
+            noun = "picture" if kind.startswith("image/") and not name else "attachment"
+            counts[noun] += 1
+            place = ", ".join(filter(None, (f"{noun} {counts[noun]}", name or _location(section))))
+            yield Part.of(place, content, name or f"part{mimetypes.guess_extension(kind) or ''}")
+    cuts = CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
+    if any(isinstance(defect, cuts) for each in sections for defect in each.defects):
+        raise MediaError("The message is cut off or damaged: a part has no end.")
+
+
+def mailbox_parts(file: IO[bytes], _: Reading) -> Iterator[Part]:
+    """One message is held at a time."""
+    number, message = 0, bytearray()
+    while True:
+        line = file.readline(_LONGEST_LINE)
+        if line and not _SEPARATOR.match(line):
+            message += line
+            limits.check_text(len(message))
+            continue
+        alive()
+        if message:
+            number += 1
+            yield Part.of(f"message {number}", bytes(message), "message.eml")
+            message.clear()
+        if not line:
+            return
+
+
+def _location(section: Message) -> str:
+    return "".join(str(section.get("Content-Location", "")).split())

@@ -15,6 +15,7 @@ _CODING = """
     ColorType ColorSpace YCbCr* ?Resolution ResolutionUnit ComponentsConfiguration Orientation
     Compression Filter Interlace PhotometricInterpretation Strip* RowsPerStrip SamplesPerPixel
     PlanarConfiguration Encoder MediaData* *Bitrate AVCConfiguration* Unknown_* SourceImage*
+    CompositionTimeToSample
 """
 
 

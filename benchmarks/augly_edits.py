@@ -1,7 +1,8 @@
 """Random chains of AugLy's edits. `augly_set.py` runs this in an environment of AugLy's own.
 
-Standard input is JSON: `backgrounds`, a list of photos, and `orders`, each with a `source`, a
-`target`, a `count` of edits and a `seed`. Standard output is the names of each order's edits.
+Standard input is JSON: `backgrounds`, a list of photos; `harsh`; and `orders`, each with a
+`source`, a `target`, a `count` of edits and a `seed`.
+Standard output is the names of each order's edits.
 
 The kinds of edit are those of DISC21 (Douze and others, "The 2021 Image Similarity Dataset and
 Challenge"). The ranges are ours: strong, with the picture still plain to a person. They were fixed
@@ -39,8 +40,8 @@ def either_way(rng, low, high):
     return rng.uniform(low, high) ** rng.choice([-1, 1])
 
 
-def crop(rng):
-    width, height = rng.uniform(0.45, 0.9), rng.uniform(0.45, 0.9)
+def crop(rng, least=0.45):
+    width, height = rng.uniform(least, 0.9), rng.uniform(least, 0.9)
     x, y = rng.uniform(0, 1 - width), rng.uniform(0, 1 - height)
     return {"x1": x, "y1": y, "x2": x + width, "y2": y + height}
 
@@ -133,14 +134,43 @@ def choices(image, other, noisy, rng):
     }
 
 
-def make(backgrounds, source, target, count, seed):
+def harsher(image, rng):
+    """Arguments that take the place of those of `choices` in the harsh set."""
+    between, side = rng.uniform, min(image.size)
+    emoji, inset, pasted = between(0.3, 0.7), between(0.35, 0.65), between(0.3, 0.6)
+    return {
+        "crop": crop(rng, 0.3),
+        "perspective_transform": {"sigma": side * between(0.08, 0.18)},
+        "change_aspect_ratio": {"ratio": image.width / image.height * either_way(rng, 1.4, 2.6)},
+        "scale": {"factor": between(0.2, 0.5)},
+        "blur": {"radius": side * between(0.007, 0.022)},
+        "pixelization": {"ratio": between(0.08, 0.3)},
+        "random_noise": {"var": between(0.02, 0.12)},
+        "shuffle_pixels": {"factor": between(0.2, 0.55)},
+        "sharpen": {"factor": between(8, 25)},
+        "encoding_quality": {"quality": rng.randint(2, 15)},
+        "color_jitter": {
+            "brightness_factor": either_way(rng, 1.2, 2.5),
+            "contrast_factor": either_way(rng, 1.2, 3),
+        },
+        "brightness": {"factor": either_way(rng, 1.8, 3.2)},
+        "overlay_text": {"font_size": between(0.15, 0.4), "opacity": 1},
+        "overlay_emoji": {"emoji_size": emoji, "opacity": 1, **somewhere(rng, emoji)},
+        "overlay_stripes": {"line_width": between(0.15, 0.5), "line_opacity": between(0.6, 1)},
+        "overlay_onto_background_image": {"overlay_size": pasted, **somewhere(rng, pasted)},
+        "overlay_image": {"overlay_size": inset, **somewhere(rng, inset)},
+    }
+
+
+def make(backgrounds, harsh, source, target, count, seed):
     rng = random.Random(seed)
     image, names = Image.open(source).convert("RGB"), []
     for _ in range(count):
         other = Image.open(rng.choice(backgrounds)).convert("RGB")
         offered = choices(image, other, bool(NOISES.intersection(names)), rng)
         name = rng.choice([name for name in offered if name not in names])
-        image = getattr(augly, name)(image, **offered[name]).convert("RGB")
+        arguments = offered[name] | (harsher(image, rng).get(name, {}) if harsh else {})
+        image = getattr(augly, name)(image, **arguments).convert("RGB")
         names.append(name)
     image.save(target, quality=90)
     return names
@@ -148,5 +178,5 @@ def make(backgrounds, source, target, count, seed):
 
 if __name__ == "__main__":
     work = json.load(sys.stdin)
-    made = partial(make, work["backgrounds"])
+    made = partial(make, work["backgrounds"], work["harsh"])
     json.dump([made(**order) for order in work["orders"]], sys.stdout)

@@ -72,6 +72,7 @@ def main():
     parser.add_argument("photos", type=Path, help="a folder of distinct JPEG photos")
     parser.add_argument("folder", type=Path, help="a new folder for the set")
     parser.add_argument("--part", choices=SIZES, default="test")
+    parser.add_argument("--harsh", action="store_true", help="stronger edits of the same kinds")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--environment", type=Path, default=Path("build/augly"))
     options = parser.parse_args()
@@ -91,7 +92,9 @@ def main():
     orders += orders_for("stranger", others, strangers, folder, seed)
     edits = subprocess.check_output(
         [python, "-I", Path(__file__).with_name("augly_edits.py")],
-        input=json.dumps({"backgrounds": list(map(str, backgrounds)), "orders": orders}),
+        input=json.dumps(
+            {"backgrounds": list(map(str, backgrounds)), "harsh": options.harsh, "orders": orders}
+        ),
         text=True,
     )
     with Path(f"{folder}.csv").open("w", newline="", encoding="utf-8") as truth:

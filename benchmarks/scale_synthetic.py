@@ -15,8 +15,8 @@ from twinprint.catalogue.indexes import seal_index
 from twinprint.index.key_files import KeyFiles
 from twinprint.index.postings import Postings
 from twinprint.index.segment_files import SegmentFiles
-from twinprint.methods.align.codebook import pack, unpack
-from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, POINTS, words_of
+from twinprint.methods.align.fingerprint.codebook import pack, unpack
+from twinprint.methods.align.fingerprint.keys import CELLS, HASHES, KEY, POINTS, words_of
 from twinprint.methods.align.method import Align
 from twinprint.store import Fingerprint, Original, Registration
 
@@ -31,20 +31,20 @@ class Blender:
 
     def keys(self, count, rng):
         """Shape (count, 1 + POINTS)."""
-        border = self._real.starts[OUTLINES]
-        outlines = self._like(rng.integers(border, len(self._cells), count))
+        border = self._real.starts[HASHES]
+        hashes = self._like(rng.integers(border, len(self._cells), count))
         codes = np.empty((count, 16), np.uint8)
         for byte in range(16):
-            codes[:, byte] = self._words(outlines["cell"], rng).view(np.uint8)[:, byte]
+            codes[:, byte] = self._words(hashes["cell"], rng).view(np.uint8)[:, byte]
 
         points = self._like(np.sort(rng.integers(border, size=count * POINTS)))
         a, b, c = (unpack(self._words(points["cell"], rng).T).view(np.int8) for _ in range(3))
         # The weights 2/3, 2/3 and -1/3 keep both the mean and the covariance of a cell.
         levels = ((2 * (a + b) - c + 1) // 3).clip(0, 15).view(np.uint8)
-        for keys, words in (outlines, codes.view(np.uint32)), (points, pack(levels)):
+        for keys, words in (hashes, codes.view(np.uint32)), (points, pack(levels)):
             keys["signs"], keys["rest"] = words[:, 0], words[:, 1:]
         points = points.take(rng.permutation(len(points)))
-        return np.hstack([outlines[:, None], points.reshape(count, POINTS)])
+        return np.hstack([hashes[:, None], points.reshape(count, POINTS)])
 
     def _like(self, places):
         keys = np.zeros(len(places), KEY)

@@ -1,44 +1,126 @@
-"""Fit the projection and the cells of the index: `python -m training.codebook PHOTOS`.
+"""Fit the descriptor and the cells of the index: `python -m training.codebook CORPUS`.
 
-The projection whitens the differences between a keypoint and its edited twin, and keeps the
-directions in which keypoints differ most from each other (Mikolajczyk and Matas, "Improving
-Descriptors for Fast Tree Matching by Optimal Linear Projection", 2007).
+The descriptor is a small network on gradient histograms. It learns to put a keypoint nearer to
+itself in an edited copy than to any other keypoint of the batch.
 """
 
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
+import torch
 from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
 
-from training.material import MODELS, Photos, as_original, as_query, random_copy, true_transform
-from twinprint.features.keypoints import MIRROR, Floats
-from twinprint.methods.align.codebook import CENTRES, DIMENSIONS, SPLITS, Codebook
-from twinprint.methods.align.keys import keypoints_at, original_keypoints
+from training.edits import Copy, pick, random_copy
+from training.material import MODELS, as_first_version, as_original, read, training_files
+from twinprint.features.keypoints import BINS, MIRROR, Floats, Keypoints
+from twinprint.media.base import size_of
+from twinprint.methods.align.fingerprint.codebook import (
+    CENTRES,
+    DIMENSIONS,
+    EVEN,
+    SPLITS,
+    Codebook,
+)
+from twinprint.methods.align.fingerprint.keys import original_keypoints
+from twinprint.methods.align.fingerprint.thumbnail import View
+from twinprint.methods.align.retrieve.candidates import LOOK, query_keypoints
 from twinprint.search import geometry
 
+_COPIES, _PAIRS_EACH = 12, 30  # few pairs from each copy, so that the hard ones count as much
+_UNITS, _STEPS, _BATCH = 128, 3000, 1024
+_SHARPNESS = 14  # of the softmax
+_MEAN, _GAIN = 0.085, 18  # bring the histograms to about unit spread
 
-def twins(photos: Photos, number: int, rng: Generator) -> tuple[Floats, Floats, Floats]:
-    """The histograms of a photo and of a random edit, and how those that survive are changed."""
-    pixels = photos[number]
-    copy = random_copy(pixels, rng, photos)
-    original, query = as_original(pixels), as_query(copy.pixels)
-    before, after = original_keypoints(original.grey), keypoints_at(query.grey, 110_000, 420)
-    if not len(before.xy) or not len(after.xy):
-        return before.histograms, after.histograms, before.histograms[:0]
-    transform = true_transform(pixels, copy, original, query)
-    linear = geometry.linear_part(transform, np.divide(original.size, 2))
-    scale = before.scale[:, None] * abs(np.linalg.det(linear)) ** 0.5
-    facing = np.stack([np.cos(before.angle), np.sin(before.angle)], 1) @ np.linalg.inv(linear)
-    apart = np.linalg.norm(geometry.apply(transform, before.xy)[:, None] - after.xy, axis=2)
+
+def corresponding(before: Keypoints, after: Keypoints, copy: Copy) -> tuple[np.ndarray, Floats]:
+    """The keypoints that survived an edit, and their histograms in the copy, unmirrored."""
+    xy = geometry.apply(copy.transform, before.xy)
+    linear = np.stack([geometry.apply(copy.transform, before.xy + d) - xy for d in np.eye(2)], 2)
+    determinant = np.linalg.det(linear)
+    scale = (before.scale * np.abs(determinant) ** 0.5)[:, None]
+    facing = np.stack([np.cos(before.angle), np.sin(before.angle)], 1)
+    facing = np.einsum("ni,nij->nj", facing, np.linalg.inv(linear))
+    x, y = after.xy.round().astype(int).clip(0, np.subtract(copy.size, 1)).T
     first, second = np.nonzero(
-        (apart < 0.8 * scale)
-        & (np.abs(np.log(after.scale / scale)) < 0.3)
-        & (np.cos(np.arctan2(facing[:, 1:], facing[:, :1]) - after.angle) > 0.9)
+        (np.abs((xy @ [1, 1j])[:, None] - after.xy @ [1, 1j]) < scale)
+        & (np.abs(np.log(after.scale / scale)) < 0.33)
+        & (np.cos(np.arctan2(facing[:, 1:], facing[:, :1]) - after.angle) > 0.88)
+        & (copy.shows[y, x] > 90)
     )
-    seen = after.histograms[:, MIRROR] if np.linalg.det(linear) < 0 else after.histograms
-    return before.histograms, after.histograms, before.histograms[first] - seen[second]
+    seen = after.histograms[second]
+    return first, seen[:, MIRROR] if determinant[0] < 0 else seen
+
+
+def collect(photos: list[Path], rng: Generator) -> tuple[Floats, Floats]:
+    """The histograms of keypoints in originals, and of the same keypoints in copies."""
+    originals, copies = [], []
+    for pixels in map(read, photos):
+        original = as_first_version(pixels) if rng.random() < 0.1 else as_original(pixels)
+        before = original_keypoints(original.grey)
+        to_source = geometry.stretch(original.size, size_of(pixels))
+        for _ in range(_COPIES):
+            copy = random_copy(pixels, rng, lambda: read(pick(photos, rng)), rng.integers(1, 5))
+            after = query_keypoints(View(copy.pixels).grey, LOOK)
+            if len(before.xy) and len(after.xy):
+                copy = replace(copy, transform=copy.transform @ to_source)
+                survivors, seen = corresponding(before, after, copy)
+                chosen = rng.permutation(len(seen))[:_PAIRS_EACH]
+                originals.append(before.histograms[survivors[chosen]])
+                copies.append(seen[chosen])
+    return np.concatenate(originals), np.concatenate(copies)
+
+
+class Descriptor(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden, self.output = nn.Linear(BINS, _UNITS), nn.Linear(_UNITS, DIMENSIONS, False)
+
+    def forward(self, histograms: Tensor) -> Tensor:
+        weight = self.hidden.weight
+        plain, mirrored = (
+            self.output(functional.linear(histograms, each, self.hidden.bias).relu())
+            for each in (weight, weight[:, MIRROR])
+        )
+        both = torch.cat([(plain + mirrored)[:, :EVEN], (plain - mirrored)[:, EVEN:]], 1)
+        return functional.normalize(both.float(), dim=1)
+
+
+def learnt(originals: Floats, copies: Floats) -> Codebook:
+    """A codebook that has no cells yet."""
+    pairs = (torch.from_numpy(np.stack([originals, copies])) - _MEAN) * _GAIN
+    network = Descriptor()
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, _STEPS, pct_start=0.05)
+    for _ in range(_STEPS):
+        batch = pairs[:, torch.randint(len(copies), (_BATCH,))].reshape(-1, BINS)
+        with torch.autocast("cpu"):
+            first, second = network(batch).split(_BATCH)
+            likeness = second @ first.T
+        loss = functional.cross_entropy(_SHARPNESS * likeness.float(), torch.arange(_BATCH))
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+    hidden, bias, output = (weights.detach().numpy().T for weights in network.parameters())
+    hidden = _GAIN * hidden
+    return Codebook(hidden, bias - _MEAN * hidden.sum(0), output, output[:0], np.zeros(0, np.int8))
+
+
+def clustered(book: Codebook, descriptors: Floats, rng: Generator) -> Codebook:
+    """Spherical k-means, in which each keypoint joins a centre whichever way round is nearer."""
+    sums = rng.choice(descriptors, CENTRES, replace=False)
+    for _ in range(20):
+        book = replace(book, centres=(sums / np.linalg.norm(sums, axis=1, keepdims=True)).T.copy())
+        filed = book.assign(descriptors, 1)
+        sums = book.centres.T.copy()
+        np.add.at(sums, filed.centre, filed.descriptor)
+    axes = [halvings(c, filed.descriptor[filed.centre == n]) for n, c in enumerate(book.centres.T)]
+    return replace(book, axes=np.rint(127 * np.array(axes)).astype(np.int8))
 
 
 def halvings(centre: Floats, members: Floats) -> Floats:
@@ -47,40 +129,15 @@ def halvings(centre: Floats, members: Floats) -> Floats:
     return np.linalg.eigh(across.T @ across)[1].T[::-1][:SPLITS]
 
 
-def clustered(book: Codebook, descriptors: Floats, rng: Generator) -> Codebook:
-    """Spherical k-means, in which each keypoint joins a centre whichever way round is nearer."""
-    sums = rng.choice(descriptors[:, 0], CENTRES, replace=False)
-    for _ in range(20):
-        book = replace(book, centres=(sums / np.linalg.norm(sums, axis=1, keepdims=True)).T.copy())
-        homes = book.homes(descriptors, 1)
-        sums = book.centres.T.copy()
-        np.add.at(sums, homes.centre, homes.descriptor)
-    return book
-
-
-def main(folder: Path) -> None:
-    photos, rng = Photos(folder), np.random.default_rng(1)
-    pairs = [twins(photos, number, rng) for number in range(len(photos))]
-    joined = (np.concatenate(arrays) for arrays in zip(*pairs, strict=True))
-    histograms, edited, changes = (np.concatenate([a, a[:, MIRROR]]) for a in joined)
-    spread, axes = np.linalg.eigh(np.cov(changes.T))
-    whitening = axes / np.sqrt(spread + 0.3 * spread.mean())
-    _, axes = np.linalg.eigh(np.cov((histograms @ whitening).T))
-    # A random rotation evens out the dimensions, so that one 4-bit scale suits them all.
-    rotation, _ = np.linalg.qr(rng.standard_normal((DIMENSIONS, DIMENSIONS)))
-    projection = (whitening @ axes[:, -DIMENSIONS:] @ rotation).astype(np.float32)
-    book = Codebook(histograms.mean(0), projection, projection[:0], np.zeros(0, np.int8))
-    book = clustered(book, book.describe(histograms[: len(histograms) // 2]), rng)
-    homes = book.homes(book.describe(edited[: len(edited) // 2]), 1)
-    axes = [halvings(c, homes.descriptor[homes.centre == n]) for n, c in enumerate(book.centres.T)]
-    np.savez(
-        MODELS / "codebook.npz",
-        mean=book.mean,
-        projection=projection,
-        centres=np.ascontiguousarray(book.centres, np.float16),
-        axes=np.rint(127 * np.array(axes)).astype(np.int8),
-    )
-    print(f"{len(histograms) // 2} keypoints, of which {len(changes) // 2} survived an edit")
+def main(corpus: Path) -> None:
+    cv2.setNumThreads(1)
+    torch.manual_seed(1)
+    rng = np.random.default_rng(1)
+    originals, copies = collect(training_files(corpus / "photos"), rng)
+    book = learnt(originals, copies)
+    book = clustered(book, book.describe(copies), rng)
+    np.savez(MODELS / "fingerprint" / "codebook.npz", **vars(book))
+    print(f"Fitted on {len(copies)} keypoints that survived an edit.")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from training.material import MODELS
-from twinprint.methods.align.score import Model
+from twinprint.methods.align.video.score import Model
 
 
 @dataclass(frozen=True)
@@ -49,5 +49,5 @@ def fit(
     )
 
 
-def save(model: Model, name: str) -> None:
-    np.savez(MODELS / f"{name}.npz", **asdict(model))
+def save(model: Model) -> None:
+    np.savez(MODELS / "video" / "video_score.npz", **asdict(model))

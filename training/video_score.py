@@ -21,14 +21,14 @@ from twinprint.evaluation.split import is_training
 from twinprint.media import Pixels, Video, fit_area, open_media
 from twinprint.media.clips import encode_clip, h264
 from twinprint.media.memory import ArrayVideo
-from twinprint.methods.align import reel
-from twinprint.methods.align.candidates import LOOK
-from twinprint.methods.align.gallery import Gallery
-from twinprint.methods.align.index import AlignIndex
+from twinprint.methods.align.fingerprint import proxy
+from twinprint.methods.align.fingerprint.gallery import Gallery
+from twinprint.methods.align.fingerprint.proxy import RATE
 from twinprint.methods.align.method import Align
-from twinprint.methods.align.reel import RATE
-from twinprint.methods.align.runs import Run
-from twinprint.methods.align.video_search import VideoSearch
+from twinprint.methods.align.retrieve.candidates import LOOK
+from twinprint.methods.align.retrieve.index import AlignIndex
+from twinprint.methods.align.video.runs import Run
+from twinprint.methods.align.video.search import VideoSearch
 
 _EDITS = [name for name in VIDEO_EDITS if not name.startswith("compilation")]
 _EDITS += 5 * ["chain"] + ["compress", "filmed-screen"]
@@ -41,7 +41,7 @@ class Shelf:
     def __init__(self, videos: dict[str, Footage]) -> None:
         self.names, self._index = list(videos), AlignIndex()
         self._fingerprints = [
-            reel.record(ArrayVideo(list(footage.frames()), footage.rate))
+            proxy.record(ArrayVideo(list(footage.frames()), footage.rate))
             for footage in videos.values()
         ]
         for number, fingerprint in enumerate(self._fingerprints):
@@ -52,7 +52,7 @@ class Shelf:
         clip = encode_clip(query.frames(), query.rate, h264(query.crf, "superfast"))
         with open_media(clip) as video:
             assert isinstance(video, Video)
-            frames = reel.sampled(video, fit_area(video.size, LOOK.area))
+            frames = proxy.sampled(video, fit_area(video.size, LOOK.area))
             search = VideoSearch(frames, self._index, Gallery(self._fingerprints.__getitem__))
         for number, runs in search.runs.items():
             yield from ((self.names[number], run) for run in runs if run.evidence and not run.still)
@@ -160,4 +160,4 @@ if __name__ == "__main__":
     model = fit(
         collect(Path(sys.argv[1])), networks=6, units=12, penalty=0.3, epochs=300, caution=1
     )
-    save(model, "video_score")
+    save(model)

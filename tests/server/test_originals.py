@@ -109,7 +109,7 @@ def test_only_the_registered_content_is_served(site, tmp_path):
     assert size_of(site.get(f"{at(str(path))}/picture")) == (600, 450)
     rewrite(path, bytes(path.stat().st_size))
     assert site.get(f"{at(str(path))}/file").status_code == 404
-    assert size_of(site.get(f"{at(str(path))}/picture")) == (222, 166)
+    assert size_of(site.get(f"{at(str(path))}/picture")) == (333, 249)
 
 
 def test_uploading_a_file_again_keeps_its_tie_to_the_disk(site, tmp_path):

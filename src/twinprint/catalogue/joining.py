@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from twinprint.index.shards import Ask
 
 if TYPE_CHECKING:
-    from twinprint.methods.align.index import Counts
-    from twinprint.methods.align.probes import Hits, Probe
+    from twinprint.methods.align.retrieve.index import Counts
+    from twinprint.methods.align.retrieve.probes import Hits, Probe
     from twinprint.search.box_index import Box, BoxIndex
 
 _FIRST_BOXES = 40
@@ -68,7 +68,7 @@ def _nearest_boxes(point: NDArray[Any], count: int, index: "BoxIndex") -> list[t
 
 
 def _align_index(ask: Ask) -> Any:
-    from twinprint.methods.align.index import AlignIndex
+    from twinprint.methods.align.retrieve.index import AlignIndex
 
     return AlignIndex([_AlignShards(ask)])
 

@@ -6,6 +6,7 @@ in a few array operations, which makes it several times cheaper than OpenCV's SI
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -25,11 +26,6 @@ _AREAS = 4  # blobs compete within each of this many areas across and down
 _SQUARE = np.ones((3, 3), np.uint8)
 
 _ANGLE_BINS = 32
-_ANGLE_SIDE, _ANGLE_STEP = 9, 0.9  # samples across, and blob scales between them
-_PATCH_SIDE, _PATCH_STEP = 14, 0.85
-
-MIRROR = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
-"""`histograms[:, MIRROR]` describes the same blobs in the mirrored picture."""
 
 
 @dataclass(frozen=True)
@@ -42,29 +38,53 @@ class Keypoints:
     angle: Floats
     """Radians from the x axis towards the y axis."""
     histograms: Floats
-    """Shape (n, 128), of unit length."""
+    """Shape (n, BINS): those of the blob, then those of its surroundings."""
 
 
-def _grid(side: int) -> Floats:
-    """Rows x, y and 1 of a square of samples, with a border for taking differences."""
-    y, x = np.mgrid[: side + 2, : side + 2] - (side + 1) / 2
-    return np.stack([x.ravel(), y.ravel(), np.ones(x.size)]).astype(np.float32)
+@dataclass(frozen=True)
+class _Patch:
+    """A square of samples around a blob."""
+
+    side: int
+    step: float
+    """Blob scales between the samples."""
+    level: int
+    """Of blur, counted from the blob's."""
+    pools: int = 0
+    """Histograms across."""
+
+    @cached_property
+    def grid(self) -> Floats:
+        """Rows x, y and 1, with a border for taking differences."""
+        y, x = np.mgrid[: self.side + 2, : self.side + 2] - (self.side + 1) / 2
+        return np.stack([x.ravel(), y.ravel(), np.ones(x.size)]).astype(np.float32)
+
+    @cached_property
+    def pooling(self) -> Floats:
+        """Shape (histograms, samples): the weight of each sample in each overlapping pool."""
+        apart = self.side / (self.pools + 0.2)
+        centres = (np.arange(self.pools) - (self.pools - 1) / 2) * apart
+        line = np.stack([_bell(self.side, centre, 0.47 * apart) for centre in centres])
+        line *= _bell(self.side, 0, self.side / 2)
+        return np.kron(line, line).astype(np.float32)
+
+    @property
+    def mirror(self) -> NDArray[np.intp]:
+        bins = np.arange(8 * self.pools**2).reshape(self.pools, self.pools, 8)
+        return bins[::-1, :, -np.arange(8)].ravel()
+
+
+_ANGLE, _BLOB, _SURROUNDINGS = _Patch(9, 0.9, -1), _Patch(14, 0.85, -1, 4), _Patch(9, 2.5, 2, 3)
+MIRROR = np.concatenate([_BLOB.mirror, len(_BLOB.mirror) + _SURROUNDINGS.mirror])
+"""`histograms[:, MIRROR]` describes the same blobs in the mirrored picture."""
+BINS = len(MIRROR)
 
 
 def _bell(side: int, centre: float, width: float) -> Floats:
     return np.exp(-0.5 * ((np.arange(side) - (side - 1) / 2 - centre) / width) ** 2, dtype="f4")
 
 
-def _pools() -> Floats:
-    """Shape (16, samples): the weight of each sample in each of 4 × 4 overlapping pools."""
-    centres = (np.arange(4) - 1.5) * _PATCH_SIDE / 4.2
-    line = np.stack([_bell(_PATCH_SIDE, centre, _PATCH_SIDE / 9) for centre in centres])
-    line *= _bell(_PATCH_SIDE, 0, _PATCH_SIDE / 2)
-    return np.kron(line, line).astype(np.float32)
-
-
-_ANGLE_GRID, _PATCH_GRID, _POOLS = _grid(_ANGLE_SIDE), _grid(_PATCH_SIDE), _pools()
-_ANGLE_WEIGHTS = np.kron(*[_bell(_ANGLE_SIDE, 0, 2.2)] * 2)
+_ANGLE_WEIGHTS = np.kron(*[_bell(_ANGLE.side, 0, 2.2)] * 2)
 _ANGLE_SMOOTHING = np.exp(
     12 * np.cos(np.subtract.outer(*[np.arange(_ANGLE_BINS)] * 2) * 2 * np.pi / _ANGLE_BINS) - 12
 )
@@ -79,10 +99,12 @@ def find_keypoints(grey: NDArray[np.uint8], count: int) -> Keypoints:
     blobs = _blobs(np.hstack([np.zeros((15, 0), np.float32), *peaks]))
     blobs = blobs[np.sort(_strongest(blobs, grey.shape, count))]
     if not len(blobs):
-        empty = np.zeros((0, 128), np.float32)
+        empty = np.zeros((0, BINS), np.float32)
         return Keypoints(empty[:, :2], empty[:, 0], empty[:, 0], empty)
-    angle = _main_direction(_gradients(octaves, blobs, 0, _ANGLE_GRID, _ANGLE_STEP))
-    histograms = _histograms(_gradients(octaves, blobs, angle, _PATCH_GRID, _PATCH_STEP))
+    angle = _main_direction(_gradients(octaves, blobs, 0, _ANGLE))
+    histograms = np.hstack(
+        [_histograms(_gradients(octaves, blobs, angle, p), p) for p in (_BLOB, _SURROUNDINGS)]
+    )
     zoom = 2 ** blobs[:, 5]
     return Keypoints(blobs[:, :2] * zoom[:, None], blobs[:, 2] * zoom, angle, histograms)
 
@@ -114,10 +136,10 @@ def _peaks(octave: Floats, number: int) -> Floats:
     tall = octave.reshape(-1, width)
     contrast = cv2.absdiff(tall[height:], tall[:-height])
     inner = contrast[height:-height]
-    rival = cv2.dilate(inner, _SQUARE)
-    cv2.max(rival, contrast[: -2 * height], rival)
-    cv2.max(rival, contrast[2 * height :], rival)
-    peaks = inner >= rival
+    around = cv2.dilate(contrast, _SQUARE)
+    peaks = inner >= cv2.max(
+        cv2.max(around[: -2 * height], around[2 * height :]), around[height:-height]
+    )
     peaks &= inner >= _LEAST_CONTRAST
     peaks = peaks.reshape(-1, height, width)
     peaks[:, :2] = peaks[:, -2:] = peaks[:, :, :2] = peaks[:, :, -2:] = False
@@ -157,9 +179,10 @@ def _strongest(blobs: Floats, shape: tuple[int, ...], count: int) -> NDArray[np.
 
 
 def _gradients(
-    octaves: list[Floats], blobs: Floats, angle: Floats | float, grid: Floats, step: float
+    octaves: list[Floats], blobs: Floats, angle: Floats | float, patch: _Patch
 ) -> Floats:
     """Shape (2, sample, blob): the gradients along and across `angle` around each blob."""
+    step, grid = patch.step, patch.grid
     cos, sin = step * blobs[:, 2] * np.cos(angle), step * blobs[:, 2] * np.sin(angle)
     x = np.array([cos, -sin, blobs[:, 0]], np.float32).T @ grid
     y = np.array([sin, cos, blobs[:, 1]], np.float32).T @ grid
@@ -169,16 +192,16 @@ def _gradients(
         if first < last:
             _, height, width = octave.shape
             rows = y[first:last].clip(0, height - 1)
-            rows += (blobs[first:last, 4:5] - 1) * height
+            rows += (blobs[first:last, 4:5] + patch.level) * height
             cv2.remap(
-                octave[:_LEVELS].reshape(-1, width),
+                octave.reshape(-1, width),
                 x[first:last],
                 rows,
                 cv2.INTER_LINEAR,
                 patches[first:last],
                 borderMode=cv2.BORDER_REPLICATE,
             )
-    side = round(grid.shape[1] ** 0.5)
+    side = patch.side + 2
     square = cv2.transpose(patches).reshape(side, side, -1)
     gradients = np.empty((2, side - 2, side - 2, len(blobs)), np.float32)
     np.subtract(square[1:-1, 2:], square[1:-1, :-2], out=gradients[0])
@@ -200,11 +223,11 @@ def _main_direction(gradients: Floats) -> Floats:
     return ((best + nudge) * (2 * np.pi / _ANGLE_BINS)).astype(np.float32)
 
 
-def _histograms(gradients: Floats) -> Floats:
+def _histograms(gradients: Floats, patch: _Patch) -> Floats:
     """Pool the gradients in eight directions; take square roots, as RootSIFT does."""
     terms = np.concatenate([gradients, cv2.magnitude(*gradients)[None]]).reshape(3, -1)
     parts = _DIRECTIONS @ terms
     cv2.threshold(parts, 0, 0, cv2.THRESH_TOZERO, parts)
-    pooled = _POOLS @ parts.reshape(8, *gradients.shape[1:])
-    flat = pooled.transpose(2, 1, 0).reshape(-1, 128)
+    pooled = patch.pooling @ parts.reshape(8, *gradients.shape[1:])
+    flat = pooled.transpose(2, 1, 0).reshape(gradients.shape[2], -1)
     return np.sqrt(flat / (flat.sum(1, keepdims=True) + 1e-9))

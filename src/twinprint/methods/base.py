@@ -84,9 +84,13 @@ class Method(ABC, Generic[IndexT]):
 
     def compare(self, fingerprint: bytes, query: Media) -> Finding | None:
         """Search a catalogue of one."""
+        return self.search(query, self.index_of(fingerprint), lambda _: fingerprint).get(1)
+
+    def index_of(self, fingerprint: bytes) -> IndexT:
+        """An index in which this fingerprint alone has the id 1."""
         index, keys = self.new_index(), self.keys(fingerprint)
         index.add(np.ones(len(keys), np.int64), keys)
-        return self.search(query, index, lambda _: fingerprint).get(1)
+        return index
 
     def compare_media(self, original: Media, fingerprint: bytes, query: Media) -> Finding | None:
         """As `compare`, with the original at hand, so that a method may look at its own pixels.

@@ -46,8 +46,23 @@ def area(polygon: Points) -> float:
 
 def overlap(first: Points, second: Points) -> Points:
     """The polygon that two convex polygons share; it has no corners if they share nothing."""
-    _, shared = cv2.intersectConvexConvex(first, second)
-    return np.zeros((0, 2), np.float32) if shared is None else shared.reshape(-1, 2)
+    # Sutherland and Hodgman's clipping. OpenCV's gives wild corners where two edges coincide.
+    shared, edges = first.reshape(-1, 2).tolist(), second.reshape(-1, 2).tolist()
+    if len(edges) < 3:
+        return second[:0]
+    if cv2.contourArea(second, oriented=True) < 0:
+        edges.reverse()
+    for (ax, ay), (bx, by) in zip(edges, edges[1:] + edges[:1], strict=True):
+        sides = [(bx - ax) * (y - ay) - (by - ay) * (x - ax) for x, y in shared]
+        kept = []
+        for n, (x, y) in enumerate(shared):
+            if sides[n] * sides[n - 1] < 0:
+                back = sides[n] / (sides[n] - sides[n - 1])
+                kept.append([x + back * (shared[n - 1][0] - x), y + back * (shared[n - 1][1] - y)])
+            if sides[n] >= 0:
+                kept.append([x, y])
+        shared = kept
+    return np.array(shared, np.float32).reshape(-1, 2)
 
 
 def linear_part(transform: Transform, point: NDArray[Any]) -> NDArray[np.float64]:

@@ -14,9 +14,9 @@ from twinprint.catalogue.handle import Handle
 from twinprint.catalogue.sources import Item
 from twinprint.errors import UsageError
 from twinprint.media import Media, Picture, Pixels, Still, Video, fit_area, open_media
-from twinprint.methods.align import reel
-from twinprint.methods.align.gallery import opened
-from twinprint.methods.align.pages import Pages
+from twinprint.methods.align.fingerprint import proxy
+from twinprint.methods.align.fingerprint.gallery import opened
+from twinprint.methods.align.fingerprint.pages import Pages
 from twinprint.server.refusals import NotFound
 from twinprint.workers import alive, report
 
@@ -36,7 +36,7 @@ class Stored:
     handle: Handle
     key: str
 
-    def open(self) -> Pages | reel.Reel:
+    def open(self) -> Pages | proxy.Proxy:
         fingerprint = self.handle.store.fingerprint(self.key, "align")
         if not fingerprint or fingerprint.data is None:
             raise NotFound("The catalogue has no picture of this original.")
@@ -87,14 +87,14 @@ def _open(subject: Subject) -> AbstractContextManager[Any]:
 
 
 def _frames(
-    video: Video | reel.Reel, start: float, step: float, count: int, area: int
+    video: Video | proxy.Proxy, start: float, step: float, count: int, area: int
 ) -> Iterator[Pixels]:
     """At least one frame, and fewer than `count` if the video ends."""
     times = [start + number * step for number in range(count)]
-    if isinstance(video, reel.Reel):
+    if isinstance(video, proxy.Proxy):
         for time in times:
             alive()
-            yield video.view(min(video.count - 1, round(time * reel.RATE))).colour.pixels
+            yield video.view(min(video.count - 1, round(time * proxy.RATE))).colour.pixels
         return
     if step < _WORTH_A_SEEK:
         found = islice(video.frames(1 / step, rough=True, start=start), count)

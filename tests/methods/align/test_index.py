@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from twinprint.index.postings import Postings
-from twinprint.methods.align import probes, routes
-from twinprint.methods.align.codebook import codebook, pack, unpack
-from twinprint.methods.align.index import AlignIndex, Counts
-from twinprint.methods.align.keys import CELLS, KEY, OUTLINES, words_of
+from twinprint.methods.align.fingerprint.codebook import EVEN, codebook, pack, unpack
+from twinprint.methods.align.fingerprint.keys import CELLS, HASHES, KEY, POINTS, words_of
+from twinprint.methods.align.retrieve import probes, routes
+from twinprint.methods.align.retrieve.index import AlignIndex, Counts
 
 ORIGINALS, EACH = 400, 50
 
@@ -23,13 +23,12 @@ def near(vectors, spread, seed=0):
     return unit(vectors + np.random.default_rng(seed).normal(0, spread, vectors.shape))
 
 
-def homes(vectors, count=1):
-    """Here a descriptor's mirror image is its opposite."""
-    return codebook().homes(np.stack([vectors, -vectors], 1), count)
+def assignments(vectors, count=1):
+    return codebook().assign(vectors, count)
 
 
 def near_points(index, vectors):
-    return index.near_points(homes(vectors, routes.homes_wanted(index.counts.points)))[0]
+    return index.near_points(assignments(vectors, routes.centres_wanted(index.counts.points)))[0]
 
 
 @pytest.fixture(scope="module")
@@ -48,17 +47,17 @@ def spectra():
 
 @pytest.fixture(scope="module")
 def rows(descriptors, spectra):
-    points, outlines = np.zeros(len(descriptors), KEY), np.zeros(ORIGINALS, KEY)
-    filed = homes(descriptors)
+    points, hashes = np.zeros(len(descriptors), KEY), np.zeros(ORIGINALS, KEY)
+    filed = assignments(descriptors)
     points["cell"], points["x"] = codebook().cells(filed)[:, 0], np.arange(len(points))
     points["angle"] = filed.flipped[:, 0]
     for keys, words in (
         (points, pack(codebook().levels(filed)[:, 0])),
-        (outlines, np.packbits(spectra > 0, axis=1).view(np.uint32)),
+        (hashes, np.packbits(spectra > 0, axis=1).view(np.uint32)),
     ):
         keys["signs"], keys["rest"] = words[:, 0], words[:, 1:]
-    outlines["cell"] = OUTLINES + (spectra[:, :12] > 0) @ (1 << np.arange(12)[::-1])
-    keys = np.hstack([points.reshape(ORIGINALS, EACH), outlines[:, None]])
+    hashes["cell"] = HASHES + (spectra[:, :12] > 0) @ (1 << np.arange(12)[::-1])
+    keys = np.hstack([points.reshape(ORIGINALS, EACH), hashes[:, None]])
     keys["picture"] = np.arange(ORIGINALS)[:, None] ** 2
     return (2**62 + np.arange(ORIGINALS)).repeat(EACH + 1), keys.ravel()
 
@@ -73,9 +72,9 @@ class Elsewhere:
         return AlignIndex().scan(pickle.loads(pickle.dumps(probe)))
 
 
-@pytest.fixture(params=[0, 10**4, 10**6, 10**8], ids="beside {} originals".format)
+@pytest.fixture(params=[0, 10**4, 10**6, 4 * 10**7], ids="beside {} originals".format)
 def crowd(request):
-    return Elsewhere(Counts(96 * request.param, request.param))
+    return Elsewhere(Counts(POINTS * request.param, request.param))
 
 
 def filled(ids, keys, *parts):
@@ -85,7 +84,7 @@ def filled(ids, keys, *parts):
 
 
 def answers(index, descriptors, spectra):
-    both = near_points(index, near(descriptors[:300], 0.04)), index.near_outlines(spectra, 50)
+    both = near_points(index, near(descriptors[:300], 0.04)), index.near_hashes(spectra, 50)
     assert all(len(hits.row) >= 100 for hits in both)
     own = [index.points_of(2**62 + n, n * n).tobytes() for n in range(0, ORIGINALS, 7)]
     return own + [field.tobytes() for hits in both for field in vars(hits).values()]
@@ -98,19 +97,19 @@ def test_levels_survive_packing():
 
 def test_the_nearest_keys_are_those_of_an_exhaustive_search(rows, descriptors):
     queries = near(descriptors[1:40], 0.03)
-    probe, _ = routes.point_probe(homes(queries, 8), len(descriptors))
+    probe, _ = routes.point_probe(assignments(queries, 8), len(descriptors))
     hits = filled(*rows).scan(replace(probe, flips=32))
-    points = rows[1][rows[1]["cell"] < OUTLINES]
+    points = rows[1][rows[1]["cell"] < HASHES]
     stored = codebook().recalled(points["cell"], unpack(words_of(points).T)).descriptor[:, 0]
     squared = ((queries[:, None] - stored) ** 2).sum(2)
     assert hits.distance * routes.POINT_UNIT == pytest.approx(
-        np.sort(squared)[:, : probes.RIVALS].ravel(), abs=0.04
+        np.sort(squared)[:, : probes.NEIGHBOURS].ravel(), abs=0.04
     )
-    assert hits.keys["x"][:: probes.RIVALS].tolist() == list(range(1, 40))
+    assert hits.keys["x"][:: probes.NEIGHBOURS].tolist() == list(range(1, 40))
 
 
-def test_outlines_are_those_of_an_exhaustive_search(rows, spectra):
-    hits = filled(*rows).near_outlines(spectra[:8], 52)
+def test_hashes_are_those_of_an_exhaustive_search(rows, spectra):
+    hits = filled(*rows).near_hashes(spectra[:8], 52)
     differing = (spectra[:8, None] > 0) != (spectra > 0)
     bits, among_first = differing.sum(2), differing[..., :32].sum(2)
     wanted = np.argwhere((bits <= 52) & (among_first <= 17))
@@ -123,14 +122,15 @@ def test_slightly_changed_keys_are_found_at_any_size(rows, descriptors, spectra,
     index = filled(*rows, crowd)
     hits = near_points(index, near(descriptors[:500], 0.02))
     assert np.count_nonzero(hits.keys["x"] == hits.row) > 440
-    hits = index.near_outlines(near(spectra, 0.1), 36)
+    hits = index.near_hashes(near(spectra, 0.1), 36)
     assert np.count_nonzero(hits.ids - 2**62 == hits.row) > 0.98 * ORIGINALS
 
 
 def test_one_lookup_finds_mirrored_keys_too(rows, descriptors):
     mirrored = np.arange(49) % 2
-    queries = near(descriptors[1:50], 0.02) * (1 - 2 * mirrored[:, None]).astype(np.float32)
-    hits, flipped = filled(*rows).near_points(homes(queries, 8))
+    queries = near(descriptors[1:50], 0.02)
+    queries[mirrored == 1, EVEN:] *= -1
+    hits, flipped = filled(*rows).near_points(assignments(queries, 8))
     true = hits.keys["x"] == hits.row + 1
     assert (flipped ^ hits.keys["angle"])[true].tolist() == mirrored.tolist()
 
@@ -143,10 +143,12 @@ def test_an_originals_keypoints_are_given_back_whole(rows):
 
 def test_the_share_that_is_scanned_falls_as_the_index_grows(descriptors):
     def scanned(held):
-        probe, _ = routes.point_probe(homes(descriptors[:10], routes.homes_wanted(held)), held)
-        return held * probe.first.size * probe.span / OUTLINES
+        probe, _ = routes.point_probe(
+            assignments(descriptors[:10], routes.centres_wanted(held)), held
+        )
+        return held * probe.first.size * probe.span / HASHES
 
-    assert scanned(96 * 10**6) < 16 * scanned(96 * 2000)
+    assert scanned(POINTS * 10**6) < 16 * scanned(POINTS * 2000)
 
 
 def test_a_watermark_that_all_share_gives_no_hits(rows, descriptors):
@@ -156,7 +158,9 @@ def test_a_watermark_that_all_share_gives_no_hits(rows, descriptors):
 
 
 def test_known_originals_crowd_out_no_other(rows, descriptors):
-    hits, _ = filled(*rows).near_points(homes(descriptors[:1]), 2**62 + np.arange(1, ORIGINALS))
+    hits, _ = filled(*rows).near_points(
+        assignments(descriptors[:1]), 2**62 + np.arange(1, ORIGINALS)
+    )
     assert hits.ids[0] == 2**62
 
 
@@ -176,7 +180,7 @@ def test_the_order_of_adding_does_not_matter(rows, descriptors, spectra):
 
 
 @pytest.mark.parametrize("merge", [False, True])
-def test_removed_keys_are_not_even_rivals(rows, descriptors, spectra, merge):
+def test_removed_keys_are_not_even_neighbours(rows, descriptors, spectra, merge):
     ids, keys = rows
     segment = Postings.of(ids, keys, CELLS)
     segment = replace(segment, live=segment.ids % 3 > 0)
@@ -191,4 +195,4 @@ def test_no_keys_are_no_trouble(rows, descriptors, spectra):
     index.add(rows[0][:0], rows[1][:0])
     assert not len(near_points(index, descriptors[:5]).row)
     assert not len(index.points_of(1, 0))
-    assert not len(index.near_outlines(spectra, 128).row)
+    assert not len(index.near_hashes(spectra, 128).row)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from twinprint.methods.align.runs import Run
-from twinprint.methods.align.segments import video_finding
+from twinprint.methods.align.register.placement import Placement
+from twinprint.methods.align.video.runs import Run
+from twinprint.methods.align.video.segments import video_finding
 from twinprint.search.lines import Line
-from twinprint.search.placement import Placement
 
 SIZE = 160, 90
 

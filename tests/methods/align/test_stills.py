@@ -141,9 +141,9 @@ def test_odd_sizes_match_themselves_alone(size):
 
 
 def test_a_fingerprint_fits_its_budget_whatever_the_picture():
-    noise = np.random.default_rng(0).integers(0, 256, (192, 192, 3), np.uint8)
+    noise = np.random.default_rng(0).integers(0, 256, (600, 600, 3), np.uint8)
     fingerprint = Align().fingerprint(open_media(noise))
-    assert len(fingerprint) + Align().keys(fingerprint).nbytes < 9500
+    assert len(fingerprint) + Align().keys(fingerprint).nbytes < 24_000
 
 
 def _letter(seed, size):

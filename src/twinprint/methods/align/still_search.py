@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from twinprint.errors import TooLittleDetail
-from twinprint.methods.align.findings import still_finding
-from twinprint.methods.align.gallery import Gallery
-from twinprint.methods.align.index import AlignIndex
-from twinprint.methods.align.pages import Page, Pages
+from twinprint.methods.align.decide import UNREGISTERED, still_finding
+from twinprint.methods.align.fingerprint.gallery import Gallery
+from twinprint.methods.align.fingerprint.pages import Page, Pages
+from twinprint.methods.align.fingerprint.proxy import RATE, Proxy
+from twinprint.methods.align.fingerprint.thumbnail import View
 from twinprint.methods.align.picture_search import PictureSearch
-from twinprint.methods.align.reel import RATE, Reel
-from twinprint.methods.align.score import THRESHOLD
-from twinprint.methods.align.thumbnail import View
+from twinprint.methods.align.retrieve.index import AlignIndex
+from twinprint.methods.align.verify.verifier import THRESHOLD
 from twinprint.records import Finding, Segment
 
 ByPages = dict[tuple[int, int], Finding]
@@ -25,6 +25,7 @@ def search_still(
     """`own` is the id of the query's own fingerprint, if it is registered."""
     found: defaultdict[int, ByPages] = defaultdict(dict)
     ours: set[int] = set()
+    candidates: set[int] = set()
     theirs: dict[int, set[int]] = {}
     for page, view in shown:
         search, stored = PictureSearch(view, index, gallery), gallery[own] if own else None
@@ -36,34 +37,36 @@ def search_still(
         else:
             continue
         ours.add(page.number)
-        for id_, sighting in search.best.items():
-            finding = still_finding(sighting, page.size)
+        candidates.update(search.tries)
+        for id_, best in search.best.items():
+            finding = still_finding(best, page.size)
             match gallery[id_]:
                 case Pages(pages=pages):
                     theirs[id_] = {each.number for each in pages}
-                    pair = page.number, pages[sighting.picture].number
-                case Reel() as reel:
+                    pair = page.number, pages[best.picture].number
+                case Proxy() as proxy:
                     theirs[id_], pair = {1}, (page.number, 1)
-                    finding = _at_frame(finding, reel, sighting.picture)
+                    finding = _at_frame(finding, proxy, best.picture)
                 case _:
                     continue
             # A transparent page is seen on two grounds. It is unchanged if it is so on either.
             found[id_][pair] = max(found[id_].get(pair, finding), finding, key=_merit)
     if not ours:
         raise TooLittleDetail("The picture has too little detail to be recognised.")
-    return {id_: _of_all_pages(found[id_], ours, theirs[id_]) for id_ in found}
+    findings = {id_: _of_all_pages(found[id_], ours, theirs[id_]) for id_ in found}
+    return dict.fromkeys(candidates, UNREGISTERED) | findings
 
 
 def _merit(finding: Finding) -> tuple[bool, float]:
     return finding.score >= THRESHOLD and finding.relation != "altered", finding.raw
 
 
-def _at_frame(finding: Finding, reel: Reel, frame: int) -> Finding:
+def _at_frame(finding: Finding, proxy: Proxy, frame: int) -> Finding:
     return replace(
         finding,
         relation="part" if finding.relation == "same" else finding.relation,
         segments=(Segment((0.0, 0.0), (frame / RATE, frame / RATE), None),),
-        coverage=finding.coverage and replace(finding.coverage, original=round(1 / reel.count, 3)),
+        coverage=finding.coverage and replace(finding.coverage, original=round(1 / proxy.count, 3)),
     )
 
 

@@ -1,0 +1,1 @@
+"""What is stored of an original, and the keys that are derived from it."""

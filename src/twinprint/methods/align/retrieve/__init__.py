@@ -1,0 +1,1 @@
+"""From a query's perceptual hashes and keypoints to candidates."""

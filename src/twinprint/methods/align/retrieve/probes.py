@@ -1,0 +1,201 @@
+"""One lookup in the index: which cells to scan, and how near each key in them is.
+
+A probe depends only on the query and on the number of keys in the catalogue, and its hits only on
+the set of keys. So it does not matter how the keys are divided among files or machines.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from twinprint.index.postings import Places, Postings
+from twinprint.methods.align.fingerprint.codebook import unpack
+from twinprint.methods.align.fingerprint.keys import KEY, Keys
+
+NEIGHBOURS = 8
+_DISTANCE_BITS = 12
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Keys that a probe found. Row `i` of each array belongs to hit `i`."""
+
+    row: NDArray[np.intp]
+    """Which row of the query the key lies near."""
+    turn: NDArray[np.intp]
+    """Which of that row's ranges it lies in."""
+    distance: NDArray[Any]
+    ids: NDArray[np.int64]
+    keys: Keys
+
+    def __getitem__(self, chosen: NDArray[np.intp]) -> "Hits":
+        return Hits(*(field.take(chosen) for field in vars(self).values()))
+
+
+class Probe(ABC):
+    most: ClassVar[int | None] = None
+    """How many hits to keep for each row."""
+
+    @abstractmethod
+    def scan(self, segments: Sequence[Postings]) -> Hits: ...
+
+    def merge(self, parts: Sequence[Hits]) -> Hits:
+        """The hits of a whole index from those of its parts, by row and then nearest first."""
+        if len(parts) == 1:
+            [hits] = parts
+        else:
+            fields = zip(*(vars(part).values() for part in (_NO_HITS, *parts)), strict=True)
+            hits = Hits(*map(np.concatenate, fields))
+        if len(hits.row) < 2:
+            return hits
+        order = np.argsort((hits.row << _DISTANCE_BITS | hits.distance) << 32 | _lots(hits))
+        if self.most:
+            row = hits.row.take(order)
+            order = np.concatenate(
+                [order[: self.most], order[self.most :][row[self.most :] > row[: -self.most]]]
+            )
+        return hits[order]
+
+
+@dataclass(frozen=True)
+class OwnerProbe(Probe):
+    """For all the keys of one fingerprint. Only this probe gives their cells and codes."""
+
+    id: int
+
+    def scan(self, segments: Sequence[Postings]) -> Hits:
+        parts = []
+        for segment in segments:
+            if len(places := segment.places_of(self.id)):
+                nothing = np.zeros(len(places), np.intp)
+                hits = _hits(segment, nothing, nothing, nothing, places)
+                hits.keys["cell"] = segment.cells_at(places)
+                for name in "signs", "rest":
+                    hits.keys[name] = segment.columns[name].take(places, 0)
+                parts.append(hits)
+        return self.merge(parts)
+
+
+@dataclass(frozen=True)
+class NearProbe(Probe):
+    """A key is weighed only if its 32 signs are much like the query's, which few keys' are.
+
+    That is Hamming embedding (Jégou, Douze and Schmid, "Hamming Embedding and Weak Geometric
+    Consistency for Large Scale Image Search", 2008).
+    """
+
+    first: Places
+    """Shape (rows, n): where the ranges of cells that each row visits begin."""
+    span: int
+    """The cells in each range."""
+    signs: NDArray[np.uint32]
+    """Of the query, for each range."""
+    details: NDArray[Any]
+    """Of the query, for each range: what `distances` needs."""
+    flips: int
+    """The most signs that may differ."""
+    limit: int
+    """Keys that are further off are of no interest."""
+    known: Collection[int] = ()
+    """The ids of fingerprints whose keys are passed over, so that they crowd out no others."""
+
+    @staticmethod
+    @abstractmethod
+    def distances(words: NDArray[np.uint32], details: NDArray[Any]) -> NDArray[Any]:
+        """Whole numbers: from each column of `words` to the row of `details` in its position."""
+
+    def scan(self, segments: Sequence[Postings]) -> Hits:
+        limits = np.full(len(self.first), self.limit, np.int32)
+        found = []
+        for segment in segments:
+            for near in self._weighed(segment):
+                if self.most:
+                    limits = _nth_nearest(near, self.most, limits)
+                found.append((segment, _within(limits, near)))
+        if self.most and len(found) > 1:
+            limits = _nth_nearest(np.hstack([near for _, near in found]), self.most, limits)
+            found = [(segment, _within(limits, near)) for segment, near in found]
+        return self.merge([_hits(segment, *near) for segment, near in found])
+
+    @cached_property
+    def _order(self) -> Places:
+        """Of the ranges, as they lie in memory, where they are read a third more quickly."""
+        return self.first.argsort(None)
+
+    def _weighed(self, segment: Postings) -> Iterator[Places]:
+        """In batches, a column for each key with like signs: row, turn, distance and place."""
+        signs, rest = segment.columns["signs"], segment.columns["rest"]
+        first = self.first.take(self._order)
+        for visit in segment.visit(first, first + self.span):
+            visit = visit._replace(ranges=self._order.take(visit.ranges))
+            flipped = visit.read(signs) ^ self.signs.take(visit.ranges).repeat(visit.lengths)
+            ranges, places = visit.locate((np.bitwise_count(flipped) <= self.flips).nonzero()[0])
+            if self.known or segment.live is not None:
+                owners = segment.owners.take(places)
+                wanted = ~np.isin(segment.ids.take(owners), list(self.known))
+                if segment.live is not None:
+                    wanted &= segment.live.take(owners)
+                ranges, places = ranges[wanted], places[wanted]
+            if len(places):
+                words = np.empty((4, len(places)), np.uint32)
+                words[0], words[1:] = signs.take(places), rest.take(places, 0).T
+                distances = self.distances(words, self.details.take(ranges, 0))
+                yield np.array([*np.divmod(ranges, self.first.shape[1]), distances, places])
+
+
+class PointProbe(NearProbe):
+    """Its details are levels, and its distances squared ones."""
+
+    most = NEIGHBOURS
+
+    @staticmethod
+    def distances(words: NDArray[np.uint32], details: NDArray[Any]) -> NDArray[Any]:
+        apart = cv2.absdiff(unpack(words), details)
+        return cv2.reduce(cv2.transpose(apart * apart), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0]
+
+
+class HashProbe(NearProbe):
+    """Its details are hashes, and its distances the bits that differ."""
+
+    @staticmethod
+    def distances(words: NDArray[np.uint32], details: NDArray[Any]) -> NDArray[Any]:
+        return np.bitwise_count(words ^ details.T, order="C").sum(0, np.uint8)
+
+
+_NONE = np.zeros(0, np.intp)
+_NO_HITS = Hits(_NONE, _NONE, _NONE, np.zeros(0, np.int64), np.zeros(0, KEY))
+
+
+def _within(limits: NDArray[np.int32], near: Places) -> Places:
+    return near.take((near[2] <= limits.take(near[0])).nonzero()[0], 1)
+
+
+def _nth_nearest(near: Places, count: int, limits: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Each row's limit, lowered to the distance of its `count`th key if it has so many."""
+    ranks = np.full(near.shape[1] + count, 2**31 - 1, np.int32)
+    ranks[:-count] = near[0] << _DISTANCE_BITS + 1 | near[2]
+    ranks.sort()
+    starts = np.arange(len(limits), dtype=np.int32) << _DISTANCE_BITS + 1
+    return np.minimum(limits, ranks[np.searchsorted(ranks, starts) + count - 1] - starts)
+
+
+def _hits(segment: Postings, row: Places, turn: Places, distance: Places, places: Places) -> Hits:
+    keys = np.zeros(len(places), KEY)
+    for name in "picture", "x", "y", "scale", "angle":
+        keys[name] = segment.columns[name].take(places)
+    return Hits(row, turn, distance, segment.ids.take(segment.owners.take(places)), keys)
+
+
+def _lots(hits: Hits) -> NDArray[np.int64]:
+    """32 bits that settle ties by what a key is, never by where it is kept."""
+    keys, lots = hits.keys, hits.ids + hits.turn
+    for name in "picture", "x", "y", "scale":
+        lots *= 0x2545F4914F6CDD1D
+        lots += keys[name]
+    return lots * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF

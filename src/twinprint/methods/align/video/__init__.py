@@ -1,0 +1,1 @@
+"""Temporal alignment: the stages again, with time added to registration."""

@@ -1,0 +1,43 @@
+"""For how long a video shows a photo, which may drift or zoom while it does."""
+
+from collections.abc import Sequence
+
+from twinprint.methods.align.fingerprint.thumbnail import View
+from twinprint.methods.align.register.homography import refine
+from twinprint.methods.align.register.placement import Placement
+from twinprint.methods.align.register.tracking import likeness
+from twinprint.methods.align.verify.verifier import LIKELY, POSSIBLE
+from twinprint.methods.align.video.moments import verified
+from twinprint.methods.align.video.runs import Run
+from twinprint.methods.align.video.strips import Trail
+from twinprint.search.lines import Line, around
+
+_MANY_CHANCES = 1.0  # log odds; every frame of a video is a chance to resemble a photo
+_FADED = 0.7  # of the likeness where the photo was seen
+
+
+def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -> Run | None:
+    """The run around the frame `row`, in which the photo is guessed to lie."""
+    seen = verified(photo, frames[row], guess)
+    if seen is None:
+        return None
+    placement, log_odds = seen.placement, seen.log_odds - _MANY_CHANCES
+    if log_odds <= POSSIBLE:
+        return Run(Line(row, row + 1, 0, 0), placement, log_odds)
+    trail = Trail(placement)
+    alike = trail.query(frames).likeness(trail.original([photo]))[:, 0]
+    start, stop = around(alike >= 0.9 * alike[row], row)
+    least = _FADED * likeness(photo.grey, frames[row].grey, placement)
+
+    def edge(last: int, step: int) -> int:
+        moved = placement
+        while 0 <= last + step < len(frames):
+            grey = frames[last + step].grey
+            fit = refine(photo.grey, grey, moved)
+            if fit is None or likeness(photo.grey, grey, fit.placement) < least:
+                break
+            last, moved = last + step, fit.placement
+        return last
+
+    first, last = edge(start, -1), edge(stop - 1, 1)
+    return Run(Line(first, last + 1, 0, 0), seen.shown, log_odds, log_odds > LIKELY, seen.changes())

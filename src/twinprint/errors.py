@@ -10,7 +10,7 @@ class UsageError(TwinprintError):
 
 
 class MediaError(TwinprintError):
-    """A picture or video cannot be read."""
+    """A picture, video or sound file cannot be read."""
 
 
 class NotMediaError(MediaError):
@@ -19,6 +19,14 @@ class NotMediaError(MediaError):
 
 class ContainerError(NotMediaError):
     """One picture or video was wanted, and the file is a document or archive."""
+
+
+class OnlySound(NotMediaError):
+    """A picture or video was wanted, and the container holds sound alone."""
+
+
+class OtherChannel(MediaError):
+    """Only pictures were wanted and the file is sound, or the other way round."""
 
 
 class LimitError(MediaError):

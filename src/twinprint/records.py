@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["image", "video"]
+Kind = Literal["image", "video", "audio"]
+Channel = Literal["picture", "sound"]
 DEFAULT_COLLECTION = "default"
 Relation = Literal["same", "part", "altered"]
-Why = Literal["template", "scene", "redrawn"]
+Why = Literal["template", "scene", "redrawn", "sound"]
 RESEMBLANCES: Mapping[Why, str] = {
     "template": "one template, filled in otherwise",
     "scene": "another shot of one scene",
     "redrawn": "one layout, with none of the original's detail",
+    "sound": "its sound, under other pictures",
 }
+Soundtrack = Literal["same", "changed", "replaced", "added", "removed"]
 Stage = Literal["retrieval", "registration", "verification", "comparison"]
 """`retrieval`: the index offered no candidate. `registration`: the original could not be laid over
 the query. `verification`: the verifier weighed the registered pixels. `comparison`: the two agree
@@ -22,6 +25,13 @@ Polygon = tuple[Point, ...]
 Span = tuple[float, float]
 ALL_OF_IT: Polygon = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
 """A whole picture, in shares of its width and height."""
+SOUNDTRACKS: Mapping[Soundtrack, str] = {
+    "same": "with its sound",
+    "changed": "its sound is changed or covered",
+    "replaced": "another soundtrack",
+    "added": "sound was added",
+    "removed": "without its sound",
+}
 
 
 def clock(seconds: float, *, tenths: bool = True) -> str:
@@ -46,6 +56,21 @@ class Segment:
     query: Span
     original: Span
     speed: float | None
+    pitch: float | None = None
+    """For sound, the semitones by which the query is higher. Its `speed` is the tempo."""
+    tracks: tuple[int, int] | None = None
+    """For sound, the track of the query and of the original, from 1."""
+
+    def tempo_and_pitch(self) -> str:
+        """For sound: clauses that each begin with a comma, for those that have changed."""
+        tempo, pitch = self.speed or 1.0, self.pitch or 0.0
+        shift = f", {abs(pitch):.1f} semitones {'higher' if pitch > 0 else 'lower'}"
+        return f", at {tempo:.2f}× tempo" * (abs(tempo - 1) > 0.01) + shift * (abs(pitch) > 0.1)
+
+    def original_at(self, time: float) -> float:
+        """The time in the original that goes with this one in the query."""
+        speed = self.speed or 1.0
+        return self.original[speed < 0] + speed * (time - self.query[0])
 
 
 @dataclass(frozen=True)
@@ -74,6 +99,10 @@ class Finding:
     """The stage that settled the score, for a method that has stages."""
     why: Why | None = None
     """How the query resembles the original, if it does and is not shown to be a copy."""
+    channels: tuple[Channel, ...] = ("picture",)
+    """What matched."""
+    soundtrack: Soundtrack | None = None
+    """For two videos whose pictures match, what became of the sound, if that is known."""
     mirrored: bool = False
     region: Polygon | None = None
     """The corners of the copied part in the query."""
@@ -82,6 +111,8 @@ class Finding:
     changes: tuple[Polygon, ...] = ()
     """The parts of the region that were covered or changed, in the query."""
     segments: tuple[Segment, ...] = ()
+    """Those of the pictures if they matched, and otherwise those of the sound."""
+    sound_segments: tuple[Segment, ...] = ()
     coverage: Coverage | None = None
     pages: tuple[int, int] | None = None
     """The page of the query and of the original, from 1, where either has several."""

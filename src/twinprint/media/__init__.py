@@ -1,9 +1,20 @@
-"""Reading pictures and videos, and operations on their pixels."""
+"""Reading pictures, videos and sound, and operations on their pixels."""
 
-from twinprint.media.base import Media, Picture, Pixels, Progress, Size, Still, Video, fit_area
-from twinprint.media.opening import Source, open_media
+from twinprint.media.base import (
+    Audio,
+    Media,
+    Picture,
+    Pixels,
+    Progress,
+    Size,
+    Still,
+    Video,
+    fit_area,
+)
+from twinprint.media.opening import Source, open_any, open_media
 
 __all__ = [
+    "Audio",
     "Media",
     "Picture",
     "Pixels",
@@ -13,5 +24,6 @@ __all__ = [
     "Still",
     "Video",
     "fit_area",
+    "open_any",
     "open_media",
 ]

@@ -1,4 +1,7 @@
-"""Decoded media as the rest of the package sees it: upright, opaque, 8-bit sRGB, in seconds."""
+"""Decoded media as the rest of the package sees it: upright, opaque, 8-bit sRGB, in seconds.
+
+Sound is in one channel, at `SAMPLE_RATE`.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -11,6 +14,8 @@ if TYPE_CHECKING:  # Only workers need NumPy, so a command that calls them does 
     from numpy.typing import NDArray
 
 Pixels: TypeAlias = Annotated["NDArray[np.uint8]", "(height, width, 3) for RGB, or (height, width)"]
+Samples: TypeAlias = Annotated["NDArray[np.float32]", "one channel; full scale is 1"]
+SAMPLE_RATE = 12_000
 Size = tuple[int, int]
 """Width, then height."""
 Progress = Callable[[float, float | None], None]
@@ -56,15 +61,24 @@ class Picture(ABC):
 
 
 class Media(ABC):
-    """An open still or video. It can be read more than once."""
+    """An open still, video or sound file. It can be read more than once."""
 
     kind: ClassVar[Kind]
     size: Size
-    """Of the first page or frame."""
+    """Of the first page or frame; (0, 0) for a sound file."""
+    duration: float | None = None
+    """From the header, if it says; exact once it has been read to the end. None for a still."""
     warnings: list[str]
     """Sentences for the user about what was read."""
     partial: bool
     """Whether reading has so far met a cut or damage, and gone on with what decodes."""
+
+    def tracks(self) -> Iterator[Iterator[Samples]]:
+        """Each sound track in blocks, from the player's time 0, with silence in its gaps.
+
+        A track is valid until the next is taken.
+        """
+        return iter(())
 
     @abstractmethod
     def close(self) -> None: ...
@@ -84,10 +98,12 @@ class Still(Media):
         """Every page; most stills have one. A page is valid until the next is taken."""
 
 
+class Audio(Media):
+    kind = "audio"
+
+
 class Video(Media):
     kind = "video"
-    duration: float | None
-    """From the header, if it says; exact once the frames have been read to the end."""
     frame_rate: float | None = None
     """Frames a second on average, if the header says."""
 

@@ -6,14 +6,13 @@ from typing import IO, Any, NoReturn, cast
 import av
 from av.stream import Disposition
 
-from twinprint.errors import MediaError, NotMediaError
+from twinprint.errors import MediaError, NotMediaError, OnlySound
 from twinprint.media.files import Cursor
 from twinprint.media.limits import MAX_FRAME_PIXELS, check_pixels
 from twinprint.media.losses import SLACK_SECONDS, Losses, decoding_stamp
 
 # Demuxers of self-contained files. Playlists, scripts and image sequences name other files.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,rm,nut,ivf,h264,hevc,wtv"
-_OPTIONS = {"format_whitelist": f"{_DEMUXERS},yuv4mpegpipe", "protocol_whitelist": "none"}
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"}
 # Cameras write tags in any encoding. PyAV 18, the last for Python 3.11, must be told to bear that.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
@@ -21,7 +20,7 @@ _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3]
 _UNTIMED = {"avi", "h264", "hevc"}
 _INDEXED = {"mov", "matroska"}
 # FFmpeg's `dts_delta_threshold`: in a broadcast stream, a longer step is a new clock.
-_JUMP_SECONDS = 10
+JUMP_SECONDS = 10
 # Ours: a flagged packet this close to a jump of the clock, or to the start, is no damage.
 _JOIN_PACKETS = 3
 # FFmpeg's own decoders pass over a WebM's transparency, and would show the colours under it.
@@ -32,21 +31,33 @@ def _refuse_to_open(*_: object) -> NoReturn:
     raise MediaError("The video refers to another file, which is never opened.")
 
 
+def open_input(cursor: Cursor, *more_demuxers: str) -> av.container.InputContainer:
+    """Raises `av.FFmpegError` if the file is in no accepted format."""
+    is_mp4 = cursor.read(8)[4:] == b"ftyp"
+    cursor.seek(0)
+    demuxers = ",".join([_DEMUXERS, "yuv4mpegpipe", *more_demuxers])
+    return av.open(
+        cursor,
+        "r",
+        # An MP4's index tells enough, so probing it need decode no frame.
+        options=DECODER_OPTIONS | ({"skip_frame": "all"} if is_mp4 else {}),
+        container_options={"format_whitelist": demuxers, "protocol_whitelist": "none"},
+        io_open=_refuse_to_open,
+        **_ANY_TAGS,
+    )
+
+
+def is_broadcast(container: av.container.InputContainer) -> bool:
+    """Whether the stream may start anywhere, and its clock may jump."""
+    return av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
+
+
 class Container:
     """Raises `av.FFmpegError` if the file is in no accepted format."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._cursor = Cursor(file)
-        is_mp4 = Cursor(file).read(8)[4:] == b"ftyp"
-        self.input = av.open(
-            self._cursor,
-            "r",
-            # An MP4's index tells enough, so probing it need decode no frame.
-            options=DECODER_OPTIONS | ({"skip_frame": "all"} if is_mp4 else {}),
-            container_options=_OPTIONS,
-            io_open=_refuse_to_open,
-            **_ANY_TAGS,
-        )
+        self.input = open_input(self._cursor)
         try:
             self.stream = _main_stream(self.input)
         except MediaError:
@@ -55,8 +66,7 @@ class Container:
         self._format = self.input.format.name.partition(",")[0]
         self.timed = self._format not in _UNTIMED
         """Whether packets carry their time of display."""
-        self.broadcast = av.format.Flags.ts_discont in av.format.Flags(self.input.format.flags)
-        """Whether the stream may start anywhere, and its clock may jump."""
+        self.broadcast = is_broadcast(self.input)
         self.keeps_alpha = self._format != "avi"
         """Screen recorders leave an AVI's fourth byte at zero, and players ignore it."""
         self.unit = float(self.stream.time_base or 1 / av.time_base)
@@ -137,10 +147,10 @@ class Container:
     def _is_jump(self, last: int, stamp: int, end: float | None) -> bool:
         step = (stamp - last) * self.unit
         if self.broadcast:
-            return not 0 <= step <= _JUMP_SECONDS
-        if step > _JUMP_SECONDS:
+            return not 0 <= step <= JUMP_SECONDS
+        if step > JUMP_SECONDS:
             # A frame may be held for long, but not past the end of the video.
-            return end is not None and self.seconds(stamp) > end + _JUMP_SECONDS
+            return end is not None and self.seconds(stamp) > end + JUMP_SECONDS
         return step < -SLACK_SECONDS - 16 * self.frame_length
 
     def _wind_on(self, packets: Iterator["av.Packet[Any]"], start: float) -> list["av.Packet[Any]"]:
@@ -163,8 +173,9 @@ def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
     extras = Disposition.attached_pic | Disposition.timed_thumbnails
     streams = [stream for stream in container.streams.video if not stream.disposition & extras]
     if not streams:
-        sound = "sound only, with " if container.streams.audio else ""
-        raise NotMediaError(f"The file holds {sound}no video.")
+        if container.streams.audio:
+            raise OnlySound("The file holds sound only, with no video.")
+        raise NotMediaError("The file holds no video.")
     streams = [stream for stream in streams if stream.codec_context is not None]
     if not streams:
         raise MediaError("The video is in a codec that is not read.")

@@ -9,6 +9,7 @@ MAX_PAGES = 2_000
 MAX_FRAME_PIXELS = 8192 * 8192
 MAX_VIDEO_BYTES = 1024**4
 MAX_SECONDS = 24 * 3600
+MAX_TRACKS = 32
 
 
 def check_pixels(size: Size, limit: int) -> None:
@@ -35,4 +36,6 @@ def check_pages(count: int) -> None:
 
 def check_seconds(seconds: float) -> None:
     if seconds > MAX_SECONDS:
-        raise LimitError(f"The video is longer than the limit of {MAX_SECONDS // 3600} hours.")
+        raise LimitError(
+            f"The file plays for longer than the limit of {MAX_SECONDS // 3600} hours."
+        )

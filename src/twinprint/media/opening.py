@@ -2,11 +2,13 @@
 
 import io
 import os
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
-from twinprint.errors import ContainerError, MediaError, NotMediaError, UsageError
+from twinprint.errors import ContainerError, MediaError, NotMediaError, OnlySound, UsageError
 from twinprint.media import files, limits, signatures
-from twinprint.media.base import Progress, Still, Video
+from twinprint.media.base import Audio, Progress, Still, Video
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = Union[str, os.PathLike[str], bytes, IO[bytes], "Image", "NDArray[Any]"]
 """A path, a file's bytes, a binary file object, a Pillow image, or an RGB or grey array."""
+
+MediaT = TypeVar("MediaT")
 
 
 def open_media(source: Source, *, progress: Progress | None = None) -> Still | Video:
@@ -23,6 +27,19 @@ def open_media(source: Source, *, progress: Progress | None = None) -> Still | V
     Raises `MediaError`, here or when pixels are asked for. Its message gives the cause and
     leaves the file's name to the caller.
     """
+    return _open(source, _open_file, progress)
+
+
+def open_any(source: Source, *, progress: Progress | None = None) -> Still | Video | Audio:
+    """As `open_media`, and opens sound files too."""
+    return _open(source, _open_any_file, progress)
+
+
+def _open(
+    source: Source,
+    open_file: Callable[[IO[bytes], Progress | None], MediaT],
+    progress: Progress | None,
+) -> MediaT | Still:
     file: IO[bytes]
     if isinstance(source, str | os.PathLike):
         file = files.open_path(source)
@@ -33,7 +50,7 @@ def open_media(source: Source, *, progress: Progress | None = None) -> Still | V
     else:
         return _open_pixels(source)
     try:
-        return _open_file(file, progress)
+        return open_file(file, progress)
     except BaseException as error:
         file.close()
         if isinstance(error, OSError):
@@ -59,6 +76,19 @@ def _open_file(file: IO[bytes], progress: Progress | None) -> Still | Video:
 
     limits.check_bytes(length, limits.MAX_VIDEO_BYTES)
     return FileVideo(file, head, progress)
+
+
+def _open_any_file(file: IO[bytes], progress: Progress | None) -> Still | Video | Audio:
+    file.seek(0)
+    head = file.read(signatures.HEAD_LENGTH)
+    if not signatures.is_sound(head) or signatures.container_format(head):
+        with suppress(OnlySound):
+            return _open_file(file, progress)
+
+    from twinprint.media.sound import FileAudio
+
+    limits.check_bytes(file.seek(0, os.SEEK_END), limits.MAX_VIDEO_BYTES)
+    return FileAudio(file, head, progress)
 
 
 def _open_pixels(source: object) -> Still:

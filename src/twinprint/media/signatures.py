@@ -25,6 +25,10 @@ _STILLS = {
     "Netpbm": rb"P[1-6]\s+(?:#[^\n]*\n\s*)*\d+\s+\d+\s",
 }
 _VIDEO = rb"....(?:ftyp|moov|mdat)|\x1a\x45\xdf\xa3|RIFF....AVI |FLV\x01|\x30\x26\xb2\x75"
+_SOUND = (
+    rb"ID3[\x02-\x04]|fLaC|(?:RIFF|RF64)....WAVE|riff\x2e\x91|FORM....AIF|caff\0\x01|#!AMR"
+    rb"|\0*\xff[\xe2\xe3\xf0-\xf5\xf8-\xfd][^\xff]"  # a frame of MP3 or AAC
+)
 _TEXT_START = rb"(?i)(?:\xef\xbb\xbf)?\s*"
 _OTHERS = {
     "an SVG drawing, which is not read; export it as PNG": _TEXT_START + rb"(?:<[?!].*)?<svg",
@@ -37,7 +41,7 @@ _OTHERS = {
     "a RAR, 7-Zip or Zstandard archive, which is not read; unpack it": rb"Rar!\x1a|7z\xbc\xaf"
     rb"|\x28\xb5\x2f\xfd",
     "a JPEG XL picture, which is not read; convert it to PNG": rb"\xff\x0a|\0\0\0\x0cJXL ",
-    "sound only, with no video": rb"ID3|fLaC|RIFF....WAVE|FORM....AIF|\xff[\xfb\xf3\xf1]",
+    "sound only, with no video": _SOUND,
 }
 _HEADER = rb"[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*"
 _CONTAINERS = {
@@ -78,7 +82,7 @@ def is_video_container(head: bytes) -> bool:
 
 
 def is_media(head: bytes) -> bool:
-    return bool(still_format(head)) or is_video_container(head)
+    return bool(still_format(head)) or is_video_container(head) or is_sound(head)
 
 
 def has_container_name(name: str) -> bool:
@@ -107,6 +111,11 @@ def describe_container(head: bytes) -> str:
     if _first_fit(_CONTAINERS, head) == "HTML":
         return describe_other(head)
     return "The file is a document or archive, such as a PDF; only `find` and `add` look inside."
+
+
+def is_sound(head: bytes) -> bool:
+    """Whether `head` starts a format that holds nothing but sound."""
+    return re.match(_SOUND, head, re.DOTALL) is not None
 
 
 def describe_other(head: bytes) -> str:

@@ -9,11 +9,12 @@ import av
 
 from twinprint.errors import MediaError, NotMediaError
 from twinprint.media import signatures
-from twinprint.media.base import Picture, Progress
+from twinprint.media.base import Picture, Progress, Samples
 from twinprint.media.container import DECODER_OPTIONS, Container
 from twinprint.media.frames import FramePicture, new_scalers, orientation_of
 from twinprint.media.limits import MAX_SECONDS, check_seconds
 from twinprint.media.skipping import Skipper
+from twinprint.media.sound import read_tracks
 from twinprint.media.timeline import Frame, Ticks, TimedVideo
 
 # From this many pixels, block edges vanish when a frame is shrunk, so deblocking can be left out.
@@ -39,6 +40,10 @@ class FileVideo(TimedVideo):
 
     def close(self) -> None:
         self._file.close()
+
+    def tracks(self) -> Iterator[Iterator[Samples]]:
+        # The picture has told of progress; this only shows that the worker is alive.
+        return read_tracks(self._file, self, lambda *_: self._report())
 
     def _inspect(self, container: Container) -> None:
         """Learn what only the first frame tells for sure."""

@@ -17,6 +17,8 @@ _NETPBM = "pbm pgm ppm pnm"
 _RAW = "dng cr2 cr3 nef nrw arw raf orf rw2 pef srw"
 _VIDEOS = "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob flv wmv ogv mxf dv"
 MEDIA_EXTENSIONS = frozenset(f".{end}" for end in f"{_STILLS} {_NETPBM} {_RAW} {_VIDEOS}".split())
+_SOUNDS = "mp3 aac m4a m4b flac wav ogg oga opus mka wma aif aiff caf amr"
+SOUND_EXTENSIONS = frozenset(f".{end}" for end in _SOUNDS.split())
 _BINS = r"\.trash(?:es|-\d+)?|(?<=share/)trash|\$recycle\.bin|[#@]recycle|\.trashed-\d+-[^/]*"
 _DISCARDED = re.compile(rf"(?i)/(?:{_BINS}|trash)(?:/|$)")
 # Thumbnails, snapshots and indexes that systems and file servers keep among a user's folders.
@@ -162,6 +164,6 @@ def is_discarded(path: PurePath) -> bool:
     return bool(_DISCARDED.search(path.as_posix()))
 
 
-def has_media_name(path: PurePath) -> bool:
+def has_media_name(path: PurePath, extensions: frozenset[str] = MEDIA_EXTENSIONS) -> bool:
     # On other systems' disks, macOS keeps the attributes of IMG.jpg in ._IMG.jpg.
-    return path.suffix.lower() in MEDIA_EXTENSIONS and not path.name.startswith("._")
+    return path.suffix.lower() in extensions and not path.name.startswith("._")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests import sounds
 from tests.cluster.tasks import survey
 from tests.commands import QUICK, records, run
 from tests.postgres import PASSWORD, execute
@@ -12,6 +13,7 @@ from tests.processes import wait_for
 from tests.samples import clip, copy_of, jpeg, picture, write_pictures
 from twinprint import Catalogue, UsageError
 from twinprint.catalogue.joining import JOINED
+from twinprint.evaluation.tunes import tune
 from twinprint.methods import METHOD_NAMES
 
 
@@ -88,6 +90,9 @@ def test_the_other_methods_agree_too(pair, stored):
     filmed = stored == "macbeth-vote"
     originals = [clip(seed, seconds=2) if filmed else jpeg(seed) for seed in range(4)]
     queries = [clip(1, seconds=2, crf=28)] if filmed else [copy_of(1), jpeg(50)]
+    if stored == "sound":
+        originals = [sounds.encoded(tune(seed, 8)) for seed in range(4)]
+        queries = [sounds.encoded(sounds.cut(tune(seed, 8), 2, 5), "mp3") for seed in (1, 50)]
     one, many = pair
     for number, original in enumerate(originals):
         one.add(original, name=str(number), methods=stored)

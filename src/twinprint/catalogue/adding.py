@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from twinprint.catalogue.additions import Addition, Status
+from twinprint.catalogue.channels import channels_of
 from twinprint.catalogue.distant import facts_of, stamp
 from twinprint.catalogue.fingerprinting import Order, Prepared, prepare
 from twinprint.catalogue.handle import Handle, Traits
@@ -105,7 +106,9 @@ class Adding:
         if isinstance(step, Addition):
             return step
         if isinstance(step, TwinprintError):
-            if reason := item.skipped_for(step):
+            if reason := item.skipped_for(
+                step, channels_of(method.name for method in self.methods)
+            ):
                 return Addition(self._name_of(item), "skipped", skipped=reason)
             return Addition(self._name_of(item), "failed", error=step)
         new = step.registration.original

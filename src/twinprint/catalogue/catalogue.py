@@ -11,11 +11,12 @@ from typing import IO, Any, Self, overload
 
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.additions import Addition, Summary
+from twinprint.catalogue.channels import methods_on
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.handle import Handle, Traits, refuse_newer, traits_of
 from twinprint.catalogue.results import FileProgress, Result, about, log_warnings
 from twinprint.catalogue.scope import Collections, require_collection
-from twinprint.catalogue.searching import Question, question_for, require_method, stored_as
+from twinprint.catalogue.searching import Question, question_for, stored_as
 from twinprint.catalogue.sources import (
     Item,
     Named,
@@ -34,7 +35,7 @@ from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
 from twinprint.errors import FormatError, UsageError
 from twinprint.media import Source
 from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, METHOD_NAMES
-from twinprint.records import DEFAULT_COLLECTION, Match
+from twinprint.records import DEFAULT_COLLECTION, Channel, Match
 from twinprint.store import Collection, Event, Info, NotCopy, Original, Place, key_of, open_store
 from twinprint.store.base import damage_report
 from twinprint.workers import TIME_LIMIT, Pool
@@ -77,6 +78,7 @@ class Catalogue:
         sources: Sources,
         *,
         methods: str | Iterable[str] = DEFAULT_METHOD,
+        channel: Channel | None = None,
         name: str | None = None,
         label: str | None = None,
         collection: str = DEFAULT_COLLECTION,
@@ -93,7 +95,7 @@ class Catalogue:
         summary = Summary()
         for addition in self.add_each(
             sources, methods=methods, name=name, label=label, force=force, jobs=jobs,
-            collection=collection, exclude=exclude, progress=progress,
+            channel=channel, collection=collection, exclude=exclude, progress=progress,
         ):  # fmt: skip
             summary.take(addition)
             log_warnings(addition.name, addition.warnings)
@@ -108,6 +110,7 @@ class Catalogue:
         sources: Sources,
         *,
         methods: str | Iterable[str] = DEFAULT_METHOD,
+        channel: Channel | None = None,
         name: str | None = None,
         label: str | None = None,
         collection: str = DEFAULT_COLLECTION,
@@ -123,9 +126,7 @@ class Catalogue:
         """
         from twinprint.catalogue.adding import Adding  # It needs NumPy, which `find` does not.
 
-        wanted = (methods,) if isinstance(methods, str) else tuple(methods)
-        for method in wanted or ("",):
-            require_method(method)
+        wanted = methods_on([methods] if isinstance(methods, str) else methods, channel)
         if name is not None and not (name and is_one(sources)):
             raise UsageError("A name must not be empty, and can be given to a single file only.")
         Collection(collection)
@@ -155,6 +156,7 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
+        channel: Channel | None = None,
     ) -> list[Match]: ...
     @overload
     def find(
@@ -164,6 +166,7 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
+        channel: Channel | None = None,
     ) -> Generator[Result, None, None]: ...
     def find(
         self,
@@ -172,19 +175,21 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
+        channel: Channel | None = None,
     ) -> list[Match] | Generator[Result, None, None]:
         """The originals that `source` copies, best first. Warnings are logged.
 
         With no `method`, originals are searched by `align`, and those that lack it by `pdq`.
         With no `collections`, all that are enabled are searched.
+        With no `channel`, pictures and sound both are.
         Given an iterable of sources, this is `find_each`.
         """
         if not (is_path(source) or is_content(source)):
             return self.find_each(
-                source, method=method, threshold=threshold, collections=collections
+                source, method=method, threshold=threshold, collections=collections, channel=channel
             )
         return self.find_result(
-            source, method=method, threshold=threshold, collections=collections
+            source, method=method, threshold=threshold, collections=collections, channel=channel
         ).checked()
 
     def find_result(
@@ -194,10 +199,11 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
+        channel: Channel | None = None,
         progress: FileProgress | None = None,
     ) -> Result:
         """As `find`, with the file's error and warnings in the result, and any `members`."""
-        question = question_for(self.store, method, threshold, collections)
+        question = question_for(self.store, method, threshold, collections, channel)
         results = list(self._find([item_of(source)], question, progress))
         return Result.of_container(results)
 
@@ -208,11 +214,12 @@ class Catalogue:
         method: str | None = None,
         threshold: float | None = None,
         collections: Collections = None,
+        channel: Channel | None = None,
         exclude: str | Iterable[str] = (),
         progress: FileProgress | None = None,
     ) -> Generator[Result, None, None]:
         """A result for each file or member, in order, streamed. A bad one stops no other."""
-        question = question_for(self.store, method, threshold, collections)
+        question = question_for(self.store, method, threshold, collections, channel)
         return self._find(
             items_of(sources, self.store.folder, globs_of(exclude)), question, progress
         )
@@ -452,7 +459,7 @@ class Catalogue:
             for item, answer in answers:
                 if isinstance(answer, Result):
                     yield answer
-                elif reason := item.skipped_for(answer):
+                elif reason := item.skipped_for(answer, question.channels):
                     yield Result(item.name, member=item.member, skipped=reason)
                 else:
                     yield Result(item.name, member=item.member, error=answer)

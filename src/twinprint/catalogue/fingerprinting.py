@@ -9,7 +9,8 @@ from twinprint.catalogue.distant import facts_of, fetched, is_as_stamped
 from twinprint.catalogue.handle import Handle, method_called, wrong_kind
 from twinprint.catalogue.sources import digest_of, warnings_of
 from twinprint.errors import CatalogueError, MediaError, TooLittleDetail
-from twinprint.media import Media, Video, open_media
+from twinprint.media import Media, open_any
+from twinprint.methods import SOUND_METHOD
 from twinprint.store import Fingerprint, Original, Registration, Store
 from twinprint.workers import alive, report
 
@@ -38,14 +39,16 @@ class Prepared:
 
 def prepare(handle: Handle, order: Order) -> Prepared:
     facts = facts_of(order.source, order.path)
-    with fetched(order.source) as source, open_media(source, progress=report) as media:
+    with fetched(order.source) as source, open_any(source, progress=report) as media:
         methods = [name for name in order.methods if media.kind in method_called(name).kinds]
         if not methods:
             raise wrong_kind(order.methods[0], media.kind)
         digest = digest_of(source)
         twin, ready = _reusable(handle.store, digest, [] if order.force else methods)
         notes = list(twin.warnings) if twin and ready else []
-        fingerprints = tuple(ready.get(m) or _fingerprint(m, media, notes) for m in methods)
+        blanks: dict[str, TooLittleDetail] = {}
+        fingerprints = tuple(ready.get(m) or _fingerprint(m, media, blanks) for m in methods)
+        notes += _blank_notes(blanks, fingerprints)
         original = Original(
             name=order.name,
             collection=order.collection,
@@ -53,8 +56,8 @@ def prepare(handle: Handle, order: Order) -> Prepared:
             added=time.time(),
             path=order.path,
             digest=digest,
-            size=media.size,
-            duration=media.duration if isinstance(media, Video) else None,
+            size=size_of(media),
+            duration=media.duration,
             label=order.label,
             warnings=tuple(dict.fromkeys(warnings_of(media) + notes)),
             partial=media.partial,
@@ -91,15 +94,28 @@ def _reusable(
     return None, {}
 
 
-def _fingerprint(name: str, media: Media, notes: list[str]) -> Fingerprint:
+def _fingerprint(name: str, media: Media, blanks: dict[str, TooLittleDetail]) -> Fingerprint:
     alive()
     method = method_called(name)
     try:
         return Fingerprint(name, method.version, method.fingerprint(media))
     except TooLittleDetail as error:
-        notes.append(blank_warning(error))
+        blanks[name] = error
         return Fingerprint(name, method.version, None)
 
 
-def blank_warning(error: TooLittleDetail) -> str:
+def _blank_notes(blanks: dict[str, TooLittleDetail], made: tuple[Fingerprint, ...]) -> list[str]:
+    """A silent video is nothing to warn of, unless only its sound was wanted."""
+    audible = any(each.method == SOUND_METHOD and each.data for each in made)
+    told = [error for name, error in blanks.items() if name != SOUND_METHOD or len(made) == 1]
+    return [blank_warning(error, audible=audible) for error in told]
+
+
+def blank_warning(error: TooLittleDetail, *, audible: bool = False) -> str:
+    if audible:
+        return f"{error} Only its sound can match another file."
     return f"{error} It can match only a file with equal bytes."
+
+
+def size_of(media: Media) -> tuple[int, int] | None:
+    return None if media.kind == "audio" else media.size

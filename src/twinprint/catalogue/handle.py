@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from twinprint.errors import CatalogueError, MediaError, UsageError
-from twinprint.methods import get_method
+from twinprint.errors import CatalogueError, MediaError, OtherChannel, UsageError
+from twinprint.methods import SOUND_METHOD, get_method
 from twinprint.records import Kind
 from twinprint.store import Store, open_store
 from twinprint.workers import Pool
@@ -63,6 +63,10 @@ def refuse_newer(store: Store, method: "Method[Any] | Traits") -> None:
 
 
 def wrong_kind(method: str, kind: Kind) -> MediaError:
+    if kind == "audio":
+        return OtherChannel("The file holds sound only, and pictures were asked for.")
+    if method == SOUND_METHOD:
+        return OtherChannel("The file is a picture, and sound was asked for.")
     return MediaError(f"The method {method} does not take {kind}s; choose another.")
 
 

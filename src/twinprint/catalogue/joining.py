@@ -49,6 +49,16 @@ class _BlockShards(_Shards):
         return dict(sorted(item for hits in each for item in hits.items()))
 
 
+class _SoundShards(_Shards):
+    def count(self, first: NDArray[Any], last: NDArray[Any]) -> Any:
+        return sum(self._ask(methodcaller("count", first, last)))
+
+    def read(self, first: NDArray[Any], last: NDArray[Any]) -> Any:
+        from twinprint.methods.sound.index import joined
+
+        return joined(self._ask(methodcaller("read", first, last)))
+
+
 class _BoxShards(_Shards):
     def enclosing(self, point: NDArray[Any], margin: float = 0) -> list["Box"]:
         return sorted(chain(*self._ask(methodcaller("enclosing", point, margin))))
@@ -79,4 +89,5 @@ JOINED: dict[str, Callable[[Ask], Any]] = {
     "macbeth-vote": _BoxShards,
     "pdq": _HammingShards,
     "sceh-lda": _BoxShards,
+    "sound": _SoundShards,
 }

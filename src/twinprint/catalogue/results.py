@@ -7,7 +7,7 @@ from typing import Any
 
 from twinprint.errors import TwinprintError
 from twinprint.media.walk import CLUTTER
-from twinprint.records import Kind, Match, Polygon, Refusal, Similar, member_name
+from twinprint.records import Kind, Match, Polygon, Refusal, Segment, Similar, member_name
 
 FileProgress = Callable[[str, float, float | None], None]
 """Told, on another thread, a long file's name, the seconds read and, if known, its duration."""
@@ -125,21 +125,32 @@ def match_to_json(match: Match) -> dict[str, Any]:
         "raw": float(match.raw),
         "decided_by": match.decided_by,
         "relation": match.relation,
+        "channels": list(match.channels),
+        "soundtrack": match.soundtrack,
         "mirrored": bool(match.mirrored),
         "region": match.region and _corners(match.region, 1),
         "original_region": match.original_region and _corners(match.original_region, 4),
         "changes": [_corners(change, 1) for change in match.changes],
-        "segments": [
-            {
-                "query": [_rounded(time, 3) for time in segment.query],
-                "original": [_rounded(time, 3) for time in segment.original],
-                "speed": segment.speed and _rounded(segment.speed, 3),
-            }
-            for segment in match.segments
-        ],
+        "segments": list(map(_segment_to_json, match.segments)),
+        "sound_segments": list(map(_segment_to_json, match.sound_segments)),
         "coverage": match.coverage and _figures(asdict(match.coverage)),
         "pages": match.pages and [int(page) for page in match.pages],
         "evidence": _figures(dict(match.evidence)),
+    }
+
+
+def _segment_to_json(segment: Segment) -> dict[str, Any]:
+    speed = segment.speed and _rounded(segment.speed, 3)
+    of_sound = segment.tracks and {
+        "tempo": speed,
+        "pitch": _rounded(segment.pitch or 0, 2),
+        "tracks": list(segment.tracks),
+    }
+    return {
+        "query": [_rounded(time, 3) for time in segment.query],
+        "original": [_rounded(time, 3) for time in segment.original],
+        "speed": speed,
+        **(of_sound or {}),
     }
 
 

@@ -1,26 +1,37 @@
 """The worker's part of `find`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from twinprint.catalogue.channels import channels_of, methods_on
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.exact import equal_to, listed_as
-from twinprint.catalogue.fingerprinting import blank_warning
+from twinprint.catalogue.fingerprinting import blank_warning, size_of
 from twinprint.catalogue.handle import Handle, method_called, refuse_newer, wrong_kind
 from twinprint.catalogue.results import Result
 from twinprint.catalogue.scope import Collections, Scope
 from twinprint.catalogue.sources import Item, digest_of, warnings_of
 from twinprint.errors import MediaError, TooLittleDetail, UsageError
-from twinprint.media import Media, Video, open_media
-from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, LIST_METHOD, METHOD_NAMES, get_method
+from twinprint.media import Media, open_any
+from twinprint.methods import (
+    DEFAULT_METHOD,
+    DIGEST_SIZES,
+    LIST_METHOD,
+    METHOD_NAMES,
+    SOUND_METHOD,
+    get_method,
+)
+from twinprint.methods.channels import doubtful_from
 from twinprint.records import (
     ALL_OF_IT,
     DEFAULT_COLLECTION,
+    Channel,
     Coverage,
     Finding,
+    Kind,
     Match,
     Segment,
     Similar,
@@ -32,7 +43,10 @@ if TYPE_CHECKING:
     from twinprint.index.live import LiveIndex
 
 _DAMAGED = "Some fingerprints are damaged and were not searched; run `twinprint check`."
+_NO_SOUND = "The catalogue holds no sound; a video gains it when it is added again."
 _FETCHES_KEPT = 16
+
+Findings = list[tuple[Original, Finding]]
 
 
 class Found(NamedTuple):
@@ -61,6 +75,8 @@ class Question:
     """The kinds of digest to look for in lists."""
     only_stricter: bool = False
     """Whether `threshold` was chosen for another method, and so may not loosen this one."""
+    channels: tuple[Channel, ...] = ("picture",)
+    """With both, `method` is that of the pictures."""
 
     def __post_init__(self) -> None:
         if self.method not in self.digests:
@@ -71,7 +87,18 @@ class Question:
     @property
     def lowest(self) -> float:
         """The least score that makes a match in any of the collections."""
-        return min(map(self._lowest_in, self.scope.searched.values()), default=1)
+        return self._lowest_of(self.method)
+
+    @property
+    def thresholds(self) -> tuple[float, float]:
+        """As `lowest`, for pictures and for sound."""
+        return self.lowest, self._lowest_of(SOUND_METHOD)
+
+    def looks_at(self, kind: Kind) -> bool:
+        return "picture" in self.channels and kind in method_called(self.method).kinds
+
+    def listens_to(self, kind: Kind) -> bool:
+        return "sound" in self.channels and kind != "image"
 
     def answer(self, result: Result, found: Iterable[Found]) -> Result:
         """`result` with the findings that count, as matches or as similar originals."""
@@ -80,11 +107,10 @@ class Question:
         for name, label, finding, place in sorted(found, key=lambda f: (-f.finding.score, f.name)):
             if not (collection := self.scope.searched.get(place)):
                 continue
-            if finding.reaches(self._lowest_in(collection)):
+            method = self.method if "picture" in finding.channels else SOUND_METHOD
+            if finding.reaches(self._lowest_in(collection, method)):
                 fields: dict[str, Any] = vars(finding) | {"label": label, "collection": place}
-                matches.append(
-                    Match(**fields, original=name, method=self.method, member=result.member)
-                )
+                matches.append(Match(**fields, original=name, method=method, member=result.member))
             elif finding.why:
                 similar.setdefault(key_of(place, name), Similar(name, finding.why, label, place))
         return _with_matches(replace(result, similar=tuple(similar.values())), matches)
@@ -94,9 +120,13 @@ class Question:
         wanted = (match for match in equals if match.collection in self.scope.searched)
         return self.scope.settle(_with_matches(result, wanted))
 
-    def _lowest_in(self, collection: Collection) -> float:
+    def _lowest_of(self, method: str) -> float:
+        each = (self._lowest_in(collection, method) for collection in self.scope.searched.values())
+        return min(each, default=1)
+
+    def _lowest_in(self, collection: Collection, method: str) -> float:
         own = collection.threshold
-        own = method_called(self.method).threshold if own is None else own
+        own = method_called(method).threshold if own is None else own
         if self.threshold is None or collection.allow:  # No query may widen an allow-list.
             return own
         return max(own, self.threshold) if self.only_stricter else self.threshold
@@ -112,23 +142,35 @@ def stored_as(method: str) -> str:
 
 
 def question_for(
-    store: Store, method: str | None, threshold: float | None, collections: Collections = None
+    store: Store,
+    method: str | None,
+    threshold: float | None,
+    collections: Collections = None,
+    channel: Channel | None = None,
 ) -> Question:
     held = store.holdings()
-    ask = partial(Question, threshold=threshold, scope=Scope.of(store, collections))
-    if method in (None, LIST_METHOD):
+    methods = methods_on([DEFAULT_METHOD if method is None else method], channel)
+    scope = Scope.of(store, collections)
+    ask = partial(Question, threshold=threshold, scope=scope, channels=channels_of(methods))
+    if method in (None, LIST_METHOD) and channel != "sound":
         digests = [each for each in DIGEST_SIZES if each in held]
         ask = partial(ask, digests=tuple({*digests, *["sha256"] * (LIST_METHOD in held)}))
         searched = [m for m in (method or DEFAULT_METHOD, LIST_METHOD) if m in held]
         if method is None and (searched or digests):
             covered = (*searched, *digests)
-            surplus = tuple((m, held[m].originals - held[covered[0]].originals) for m in held)
+            surplus = tuple(
+                (m, held[m].originals - held[covered[0]].originals)
+                for m in held
+                if m != SOUND_METHOD
+            )
             others = _unsearched(store, covered, surplus)
             first = searched[0] if searched else LIST_METHOD
             return ask(first, with_lists=len(searched) > 1, unsearched=others)
         if digests:
             return ask(LIST_METHOD)
-    question = ask(DEFAULT_METHOD if method is None else method)
+    question = ask(methods[0])
+    if method is None and channel is None and held.keys() == {SOUND_METHOD}:
+        return question
     # Answering "no match" would pass for a search.
     if held and stored_as(question.method) not in held:
         usable = dict.fromkeys(LIST_METHOD if each in DIGEST_SIZES else each for each in held)
@@ -152,7 +194,8 @@ def _unsearched(
     store: Store, searched: tuple[str, ...], surplus: tuple[tuple[str, int], ...]
 ) -> tuple[str, ...]:
     """This reads every original, so it is asked again only when the methods' totals drift apart."""
-    return tuple(store.other_methods(searched)) if len(surplus) > len(searched) else ()
+    others = store.other_methods(searched) if len(surplus) > len(searched) else []
+    return tuple(method for method in others if method != SOUND_METHOD)
 
 
 def find(handle: Handle, question: Question, item: Item) -> Result:
@@ -176,21 +219,21 @@ def find(handle: Handle, question: Question, item: Item) -> Result:
     return replace(result, warnings=(*result.warnings, note))
 
 
-def _index(handle: Handle, question: Question) -> "LiveIndex":
+def _index(handle: Handle, method: str) -> "LiveIndex":
     from twinprint.catalogue.indexes import open_index  # It needs NumPy, and only workers do.
 
-    return open_index(handle, question.method)
+    return open_index(handle, method)
 
 
 def _find(handle: Handle, question: Question, item: Item) -> Result:
     refuse_newer(handle.store, method_called(question.method))
     with opened(item, question) as (media, digest):
         result = _search(handle, question, item, media, digest)
-        if not question.with_lists:
+        if not question.with_lists or media.kind == "audio":
             return result
         refuse_newer(handle.store, method_called(LIST_METHOD))
         # A low threshold that suits the other method's scores would let strangers in here.
-        of_lists = replace(question, method=LIST_METHOD, only_stricter=True)
+        of_lists = replace(question, method=LIST_METHOD, only_stricter=True, channels=("picture",))
         listed = _search(handle, of_lists, item, media, digest)
     more = (m for m in listed.matches if question.method not in handle.store.versions(_key(m)))
     damage = [note for note in listed.warnings if note == _DAMAGED and note not in result.warnings]
@@ -205,11 +248,11 @@ def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> 
         files = store.with_digest(digest) if name == "sha256" else []
         equals = [*listed_as(store, name, digest), *(equal_to(each, name) for each in files)]
         return question.conclude(Result("<fingerprint>"), equals)
-    method, index = method_called(question.method), _index(handle, question)
+    method, index = method_called(question.method), _index(handle, question.method)
     refuse_newer(store, method)
     fetch = _fetcher(store, index, question.scope)
     findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, fetch))
-    found = [Found.of(*each) for each in _owners(handle, question, findings)]
+    found = [Found.of(*each) for each in _owners(handle, question.lowest, findings)]
     result = Result("<fingerprint>", warnings=(_DAMAGED,) * bool(index.damaged))
     return question.conclude(question.answer(result, found), [])
 
@@ -236,25 +279,64 @@ def _fetcher(store: Store, index: "LiveIndex", scope: Scope) -> Callable[[int], 
 
 
 def _search(handle: Handle, question: Question, item: Item, media: Media, digest: str) -> Result:
-    store, method = handle.store, method_called(question.method)
-    index = _index(handle, question)
-    fetch, notes = _fetcher(store, index, question.scope), []
-    known = store.fingerprints_of(digest, method.name)
+    store, looks = handle.store, question.looks_at(media.kind)
+    listens = question.listens_to(media.kind) and SOUND_METHOD in store.holdings()
+    found: Findings = []
+    blank = equals = None
     try:
-        if own := min(filter(None, known), default=None):
-            findings = index.search(lambda keys: method.search_registered(own, media, keys, fetch))
-        else:
-            findings = index.search(lambda keys: method.search(media, keys, fetch))
-        equals = store.blanks(digest, method.name) if None in known else []
+        if looks:
+            found, equals = _look(handle, question, media, digest)
     except TooLittleDetail as error:
-        findings, equals = {}, store.with_digest(digest)
-        notes.append(blank_warning(error))
-    result = describe(item, media, digest, notes + [_DAMAGED] * bool(index.damaged))
-    found = _owners(handle, question, findings) + [(equal, identical(result)) for equal in equals]
+        blank = error
+    try:
+        if listens:
+            found = _listen(handle, question, media, found)
+    except TooLittleDetail as error:
+        blank = error
+    # What is too plain to be searched for, such as a test tone, still has its bytes.
+    equals = store.with_digest(digest) if equals is None else equals
+    notes = [blank_warning(blank, audible=any(f.sound_segments for _, f in found))] if blank else []
+    notes += [_NO_SOUND] * (not looks and not listens)
+    used = [question.method] * looks + [SOUND_METHOD] * listens
+    notes += [_DAMAGED] * any(_index(handle, method).damaged for method in used)
+    result = describe(item, media, digest, notes)
+    found += [(equal, identical(result, question)) for equal in equals]
     verdicts = store.not_copies(digest) if found else []
     ruled_out = {other for pair in verdicts for other in pair.digests} - {digest}
     kept = {o.key: Found.of(o, each) for o, each in found if o.digest not in ruled_out}
     return question.answer(result, kept.values())
+
+
+def _look(
+    handle: Handle, question: Question, media: Media, digest: str
+) -> tuple[Findings, list[Original]]:
+    """The findings in the pictures, and the blank originals that have the query's bytes."""
+    store, method = handle.store, method_called(question.method)
+    index = _index(handle, question.method)
+    fetch = _fetcher(store, index, question.scope)
+    known = store.fingerprints_of(digest, method.name)
+    if own := min(filter(None, known), default=None):
+        findings = index.search(lambda keys: method.search_registered(own, media, keys, fetch))
+    else:
+        findings = index.search(lambda keys: method.search(media, keys, fetch))
+    lowest = doubtful_from(question.lowest) if question.listens_to(media.kind) else question.lowest
+    blanks = store.blanks(digest, method.name) if None in known else []
+    return _owners(handle, lowest, findings), blanks
+
+
+def _listen(handle: Handle, question: Question, media: Media, seen: Findings) -> Findings:
+    """What was `seen` in the query, joined with what is heard in it."""
+    from twinprint.catalogue.hearing import Hearing
+
+    refuse_newer(handle.store, method_called(SOUND_METHOD))
+    index, looks = _index(handle, SOUND_METHOD), question.looks_at(media.kind)
+    fetch = _fetcher(handle.store, index, question.scope)
+    with closing(Hearing(media, question.thresholds, alone=not looks)) as hearing:
+        findings = index.search(partial(hearing.search, fetch)) if hearing.is_audible else {}
+        heard = _owners(handle, question.thresholds[1], findings)
+        return hearing.join(
+            handle.store, stored_as(question.method) if looks else None, seen, heard
+        )
 
 
 def _with_matches(result: Result, more: Iterable[Match]) -> Result:
@@ -276,8 +358,8 @@ def opened(item: Item, question: Question) -> Iterator[tuple[Media, str]]:
     """The media, and its digest."""
     if item.error:
         raise item.error
-    with fetched(item.source) as source, open_media(source, progress=report) as media:
-        if media.kind not in method_called(question.method).kinds:
+    with fetched(item.source) as source, open_any(source, progress=report) as media:
+        if not (question.looks_at(media.kind) or question.listens_to(media.kind)):
             raise wrong_kind(question.method, media.kind)
         yield media, digest_of(source)
 
@@ -288,18 +370,15 @@ def describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:
         media.kind,
         warnings=tuple(warnings_of(media) + notes),
         partial=media.partial,
-        size=media.size,
-        duration=media.duration if isinstance(media, Video) else None,
+        size=size_of(media),
+        duration=media.duration,
         digest=digest,
         member=item.member,
     )
 
 
-def _owners(
-    handle: Handle, question: Question, findings: dict[int, Finding]
-) -> list[tuple[Original, Finding]]:
+def _owners(handle: Handle, lowest: float, findings: dict[int, Finding]) -> Findings:
     """Originals with equal fingerprints share one id."""
-    lowest = question.lowest
     return [
         (original, finding)
         for id_, finding in findings.items()
@@ -308,18 +387,24 @@ def _owners(
     ]
 
 
-def identical(query: Result) -> Finding:
+def identical(query: Result, question: Question) -> Finding:
     """The finding for an original with the very bytes of the query."""
     size: Any = query.size
     span = (0.0, query.duration or 0.0)
-    return Finding(
+    equal = Finding(
         score=1.0,
         raw=0.0,
         relation="same",
         decided_by="comparison",
+        coverage=Coverage(1.0, 1.0),
+        evidence={"equal_bytes": 1.0},
+    )
+    if query.kind == "audio" or "picture" not in question.channels:
+        whole = (Segment(span, span, 1.0, 0.0, (1, 1)),)
+        return replace(equal, channels=("sound",), segments=whole, sound_segments=whole)
+    return replace(
+        equal,
         region=tuple((x * size[0], y * size[1]) for x, y in ALL_OF_IT),
         original_region=ALL_OF_IT,
         segments=(Segment(span, span, 1.0),) if query.kind == "video" else (),
-        coverage=Coverage(1.0, 1.0),
-        evidence={"equal_bytes": 1.0},
     )

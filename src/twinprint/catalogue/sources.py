@@ -13,13 +13,21 @@ from typing import IO, Any, TypeAlias, TypeVar
 from twinprint.catalogue.distant import SharedFile, Unpacked, stamp
 from twinprint.catalogue.results import PARTIAL, FileProgress
 from twinprint.catalogue.urls import Download, Url
-from twinprint.errors import CatalogueError, MediaError, TwinprintError, UsageError
+from twinprint.errors import CatalogueError, MediaError, OtherChannel, TwinprintError, UsageError
 from twinprint.files import NO_ROOM
 from twinprint.media import Media, Progress, Source, files
 from twinprint.media.files import no_temporary_room
 from twinprint.media.limits import MAX_STILL_BYTES, check_bytes
-from twinprint.media.walk import CLUTTER, MEDIA_EXTENSIONS, is_clutter, is_excluded, walk
-from twinprint.records import member_name
+from twinprint.media.walk import (
+    CLUTTER,
+    MEDIA_EXTENSIONS,
+    SOUND_EXTENSIONS,
+    has_media_name,
+    is_clutter,
+    is_excluded,
+    walk,
+)
+from twinprint.records import Channel, member_name
 from twinprint.workers import alive
 
 Named: TypeAlias = tuple[str | int, Source]
@@ -58,11 +66,14 @@ class Item:
     """Whether the files that a web page refers to are left to the rest of the batch."""
     exclude: tuple[str, ...] = ()
 
-    def skipped_for(self, error: TwinprintError) -> str | None:
-        """The reason, if this failure is no error."""
-        if self.required:
+    def skipped_for(self, error: TwinprintError, channels: tuple[Channel, ...] = ()) -> str | None:
+        """The reason, if this failure is no error. `channels` are those that were asked for."""
+        if isinstance(error, OtherChannel) and (self.root or self.member or self.url):
+            return str(error)
+        name = PurePath(self.member or self.name)
+        if self.required or ("sound" in channels and has_media_name(name, SOUND_EXTENSIONS)):
             return None
-        return CLUTTER if is_clutter(PurePath(self.member or self.name)) else str(error)
+        return CLUTTER if is_clutter(name) else str(error)
 
     def for_other_machines(self) -> "Item":
         try:

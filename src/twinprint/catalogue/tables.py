@@ -11,6 +11,7 @@ COLUMNS = (
     "query", "original", "score", "relation", "mirrored", "left", "top", "right", "bottom",
     "query_start", "query_end", "original_start", "original_end", "speed", "error",
     "decided_by", "label", "similar", "why", "collection", "allowed", "member", "skipped",
+    "channels", "pitch", "soundtrack",
 )  # fmt: skip
 
 
@@ -42,6 +43,7 @@ def _rows_of(result: Result) -> Iterator[Row]:
 def _match_cells(match: dict[str, Any]) -> Iterator[Row]:
     cells = {name: match[name] for name in ("original", "relation", "decided_by", "label")}
     cells |= {"collection": match["collection"], "allowed": int(match["allowed"])}
+    cells |= {"channels": " ".join(match["channels"]), "soundtrack": match["soundtrack"]}
     cells |= {"score": round(match["score"], 4), "mirrored": int(match["mirrored"])}
     if match["region"]:
         xs, ys = zip(*match["region"], strict=True)
@@ -54,4 +56,4 @@ def _match_cells(match: dict[str, Any]) -> Iterator[Row]:
             for side in ("query", "original")
             for end, time in zip(("start", "end"), segment[side], strict=True)
         }
-        yield cells | times | {"speed": segment["speed"]}
+        yield cells | times | {"speed": segment["speed"], "pitch": segment.get("pitch")}

@@ -211,10 +211,10 @@ def _options(url: str) -> dict[str, Any]:
 
 
 def _refuse_other_content(beginning: IO[bytes]) -> None:
-    from twinprint.media import open_media
+    from twinprint.media import open_any
 
     try:
-        open_media(beginning).close()
+        open_any(beginning).close()
     except ContainerError:
         pass
     except NotMediaError:

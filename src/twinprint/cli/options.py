@@ -87,6 +87,11 @@ methods = click.option(
     show_default=True,
     help=f"One of {_METHODS}. May be given several times.",
 )
+channel = click.option(
+    "--channel",
+    type=click.Choice(["picture", "sound"]),
+    help="Use only the pictures, or only the sound. Default: both.",
+)
 threshold = click.option(
     "--threshold",
     metavar="X",

@@ -12,6 +12,7 @@ from twinprint.methods import DIGEST_SIZES
 from twinprint.records import (
     DEFAULT_COLLECTION,
     RESEMBLANCES,
+    SOUNDTRACKS,
     Match,
     Refusal,
     Segment,
@@ -81,7 +82,8 @@ def resemblance(similar: Similar) -> str:
 
 def describe(match: Match) -> list[str]:
     """Where the copy is, then each of its segments."""
-    return list(filter(None, ["; ".join(_place(match)), *map(_timing, match.segments)]))
+    segments = dict.fromkeys(match.segments + match.sound_segments * (match.soundtrack != "same"))
+    return list(filter(None, ["; ".join(_place(match)), *map(_timing, segments)]))
 
 
 def _print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -115,6 +117,8 @@ def _place(match: Match) -> list[str]:
         words.append("mirrored")
     if match.changes:
         words.append(output.count(len(match.changes), "changed part"))
+    if match.soundtrack:
+        words.append(SOUNDTRACKS[match.soundtrack])
     if (cover := match.coverage) and min(cover.query, cover.original) < 0.995:
         words.append(f"{cover.query:.0%} of this file, {cover.original:.0%} of the original")
     return words
@@ -126,6 +130,8 @@ def _timing(segment: Segment) -> str:
     text = clock_span(segment.query)
     if segment.original != (0, 0):
         text += f" from {clock_span(segment.original)}"
+    if segment.pitch is not None:
+        return f"sound {text}{segment.tempo_and_pitch()}"
     if segment.speed is not None:
         text += f", at {abs(segment.speed):.2f}× speed" * (abs(abs(segment.speed) - 1) > 0.02)
         text += ", reversed" * (segment.speed < 0)

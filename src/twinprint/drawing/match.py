@@ -1,23 +1,28 @@
-"""Lay out the evidence for any pair: two stills, two videos, or one of each."""
+"""Lay out the evidence for any pair: stills, videos and sound files."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 
 from PIL import Image
 
 from twinprint.drawing.panels import add_legend, original_panel, query_panel
 from twinprint.drawing.sheet import FAINT_INK, INNER, MARGIN, Sheet, font
+from twinprint.drawing.spectrograms import add_spectrograms
 from twinprint.drawing.timelines import add_joined_timelines, add_timeline, colour_of
 from twinprint.errors import MediaError
-from twinprint.media import Media, Picture, Source, Still, Video, open_media
-from twinprint.records import Finding, Refusal, Segment, clock
+from twinprint.media import Media, Picture, Source, Still, Video, open_any
+from twinprint.records import SOUNDTRACKS, Finding, Refusal, Segment, clock
 from twinprint.workers import report
 
 _RELATIONS = {
     "same": "The same, but for size, encoding or orientation.",
     "part": "One holds a part of the other.",
     "altered": "Something in the shared part was covered, recoloured or changed.",
+}
+_SOUND_RELATIONS = _RELATIONS | {
+    "same": "The same sound, but for volume or encoding.",
+    "altered": "The sound was covered, or changed in tempo, pitch or tone.",
 }
 _SAMPLES = 4
 _PAIR_BOX = (INNER - MARGIN) // 2, 520
@@ -38,14 +43,20 @@ def draw_match(
         first, second = (
             each
             if isinstance(each, Media)
-            else stack.enter_context(open_media(each, progress=report))
+            else stack.enter_context(open_any(each, progress=report))
             for each in (original, query)
         )
-        if match and match.segments and isinstance(first, Video) and isinstance(second, Video):
+        if "audio" in (first.kind, second.kind) or (match and match.channels == ("sound",)):
+            _add_sound(sheet, first, second, match.segments if match else (), names)
+        elif match and match.segments and isinstance(first, Video) and isinstance(second, Video):
             add_joined_timelines(
                 sheet, names, (_duration(first), _duration(second)), match.segments
             )
             _add_samples(sheet, first, second, match)
+            if match.sound_segments or match.soundtrack in ("replaced", "added"):
+                add_spectrograms(
+                    sheet, first, second, _longest(match.sound_segments or match.segments)
+                )
         else:
             _add_pair(sheet, first, second, match, names)
     if match:
@@ -60,14 +71,29 @@ def _add_verdict(sheet: Sheet, match: Finding | Refusal) -> None:
     else:
         words = [f"Score {match.score:.3f}", match.relation, "mirrored" * match.mirrored]
         sheet.write(", ".join(filter(None, words)), 28, bold=True)
-        sentences = [_RELATIONS[match.relation]] if match.relation else []
+        meanings = _RELATIONS if "picture" in match.channels else _SOUND_RELATIONS
+        sentences = [meanings[match.relation]] if match.relation else []
         if cover := match.coverage:
             sentences.append(
                 f"Covers {cover.original:.0%} of the original and {cover.query:.0%} of the query."
             )
         if sentences:
             sheet.write(" ".join(sentences), 17, FAINT_INK)
+        if match.soundtrack:
+            sheet.write(f"{SOUNDTRACKS[match.soundtrack].capitalize()}.", 17, FAINT_INK)
     sheet.top += 12
+
+
+def _add_sound(
+    sheet: Sheet, original: Media, query: Media, segments: Sequence[Segment], names: tuple[str, str]
+) -> None:
+    if segments:
+        add_joined_timelines(sheet, names, (_duration(original), _duration(query)), segments)
+    add_spectrograms(sheet, original, query, _longest(segments))
+
+
+def _longest(segments: Sequence[Segment]) -> Segment | None:
+    return max(segments, key=lambda each: each.query[1] - each.query[0], default=None)
 
 
 def _add_pair(
@@ -144,11 +170,16 @@ def _sample_times(segments: Sequence[Segment]) -> list[tuple[int, tuple[float, f
     return sorted(samples, key=lambda sample: sample[1][1])
 
 
-def _duration(video: Video) -> float:
-    if video.duration is None:
-        for _ in video.frames(1, rough=True):
+def _duration(media: Media) -> float:
+    if media.duration is None:
+        reading = (
+            media.frames(1, rough=True)
+            if isinstance(media, Video)
+            else chain.from_iterable(media.tracks())
+        )
+        for _ in reading:
             pass
-    return max(video.duration or 0, 0.1)
+    return max(media.duration or 0, 0.1)
 
 
 def _frame(video: Video, time: float) -> Picture:

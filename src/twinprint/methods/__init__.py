@@ -13,6 +13,8 @@ LIST_METHOD = "pdq"
 """That of hash lists, whose entries have no media for the default method to describe."""
 DIGEST_SIZES = {"sha256": 32, "md5": 16}
 """Lists may also hold these. They are stored as fingerprints of version 1, and need no index."""
+SOUND_METHOD = "sound"
+"""It goes with the default method, and is the only one that does not look at pictures."""
 
 # A name after a colon is a variant: it reads the same fingerprints and scores them differently.
 _CLASSES = {
@@ -24,6 +26,7 @@ _CLASSES = {
     "keyframe-lcs": "keyframe_lcs:KeyframeLcs",
     "keyframe-lcs:paper": "keyframe_lcs:PaperKeyframeLcs",
     "pdq": "pdq:Pdq",
+    "sound": "sound.method:Sound",
 }
 METHOD_NAMES = tuple(_CLASSES)
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from twinprint.errors import MediaError
-from twinprint.media import Picture, Pixels, Still, Video, open_media
+from twinprint.media import Audio, Picture, Pixels, Still, Video, open_any
 from twinprint.records import Finding
 from twinprint.workers import report
 
@@ -14,10 +14,14 @@ _SIDE = 560
 
 
 def preview(path: str) -> bytes:
-    """A still's first page, or four frames of a video."""
-    with open_media(path, progress=report) as media:
+    """A still's first page, four frames of a video, or a spectrogram."""
+    with open_any(path, progress=report) as media:
         if isinstance(media, Still):
             return _jpeg(Image.fromarray(_fitted(next(media.pages()), _SIDE)))
+        if isinstance(media, Audio):
+            from twinprint.drawing.spectrograms import opening_of
+
+            return _jpeg(opening_of(media, (_SIDE, _SIDE // 2)))
         frames = _four_frames(media)
     tiles = [np.pad(frame, ((1, 1), (1, 1), (0, 0))) for frame in frames]
     return _jpeg(Image.fromarray(np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])))

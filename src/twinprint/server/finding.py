@@ -10,6 +10,7 @@ from twinprint.catalogue.sources import Item, item_of, named_item, outcome
 from twinprint.catalogue.unpacking import chosen
 from twinprint.errors import TwinprintError
 from twinprint.media import Progress
+from twinprint.records import Channel
 from twinprint.server import members, tasks
 from twinprint.server.review import Review
 from twinprint.server.state import Record
@@ -50,11 +51,17 @@ class Finder:
         return answer
 
     def begin(
-        self, item: Item, progress: Progress, *, method: str | None, threshold: float | None
+        self,
+        item: Item,
+        progress: Progress,
+        *,
+        method: str | None,
+        threshold: float | None,
+        channel: Channel | None = None,
     ) -> Future[Record]:
         """Leave the whole of a query to a worker. This waits for nothing."""
         return self._catalogue.pool.submit(
-            tasks.find, self._catalogue.handle, item, method, threshold, progress=progress
+            tasks.find, self._catalogue.handle, item, method, threshold, channel, progress=progress
         )
 
     def answer(self, name: str, search: Callable[[], Record]) -> Record:

@@ -15,7 +15,7 @@ from twinprint.catalogue.distant import stamp
 from twinprint.catalogue.results import FileProgress
 from twinprint.catalogue.sources import digest_of, named_item
 from twinprint.errors import MediaError
-from twinprint.records import DEFAULT_COLLECTION, member_name
+from twinprint.records import DEFAULT_COLLECTION, Channel, member_name
 from twinprint.server import members
 from twinprint.server.refusals import Conflict, NotFound
 from twinprint.server.state import Leases, Record, State
@@ -126,6 +126,7 @@ class Originals:
         replace: bool,
         keep: bool,
         collection: str = DEFAULT_COLLECTION,
+        channel: Channel | None = None,
     ) -> Record:
         digest = digest_of(file)
         with self._alone(key := key_of(collection, name)):
@@ -142,6 +143,7 @@ class Originals:
                 additions = self._catalogue.add_each(
                     source or file,
                     methods=methods,
+                    channel=channel,
                     name=name,
                     label=label,
                     collection=collection,

@@ -12,8 +12,9 @@ from PIL import Image
 
 from twinprint.catalogue.handle import Handle
 from twinprint.catalogue.sources import Item
+from twinprint.drawing.spectrograms import opening_of
 from twinprint.errors import UsageError
-from twinprint.media import Media, Picture, Pixels, Still, Video, fit_area, open_media
+from twinprint.media import Audio, Media, Picture, Pixels, Still, Video, fit_area, open_any
 from twinprint.methods.align.fingerprint import proxy
 from twinprint.methods.align.fingerprint.gallery import opened
 from twinprint.methods.align.fingerprint.pages import Pages
@@ -23,6 +24,7 @@ from twinprint.workers import alive, report
 COLUMNS = 16
 """Of a sheet of frames."""
 _FRAME_AREA = 320 * 180
+_SPECTROGRAM = 960, 540
 _LONGEST_SIDE = 4000
 """Of a frame or picture: a sheet of them stays within what JPEG can hold."""
 _WORTH_A_SEEK = 4.0
@@ -56,6 +58,8 @@ def picture(subject: Subject, side: int, page: int, time: float) -> bytes:
             if not (chosen := next(islice(media.pages(), page - 1, None), None)):
                 raise NotFound(f"The file has no page {page}.")
             pixels = _shrunk(chosen, side**2)
+        elif isinstance(media, Audio):
+            pixels = np.asarray(opening_of(media, fit_area(_SPECTROGRAM, side**2)))
         else:
             pixels = next(_frames(media, time, _WORTH_A_SEEK, 1, side**2))
         return _jpeg(pixels, 88)
@@ -64,8 +68,8 @@ def picture(subject: Subject, side: int, page: int, time: float) -> bytes:
 def sheet(subject: Subject, start: float, end: float, count: int) -> bytes:
     """`count` frames at even steps from `start` towards `end`, in rows of `COLUMNS`."""
     with _open(subject) as media:
-        if isinstance(media, Pages | Still):
-            raise UsageError("A still has no frames.")
+        if isinstance(media, Pages | Still | Audio):
+            raise UsageError("A still or a sound file has no frames.")
         step = max((end - start) / count, 1e-3)
         frames = list(_frames(media, start, step, count, _FRAME_AREA))
     height, width, _ = frames[0].shape
@@ -82,7 +86,7 @@ def _open(subject: Subject) -> AbstractContextManager[Any]:
         return nullcontext(subject.open())
     if subject.error:
         raise subject.error
-    media: Media = open_media(subject.source, progress=report)
+    media: Media = open_any(subject.source, progress=report)
     return media
 
 

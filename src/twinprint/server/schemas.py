@@ -4,7 +4,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from twinprint.records import DEFAULT_COLLECTION, Kind, Polygon, Relation, Span, Stage, Why
+from twinprint.records import (
+    DEFAULT_COLLECTION,
+    Channel,
+    Kind,
+    Polygon,
+    Relation,
+    Soundtrack,
+    Span,
+    Stage,
+    Why,
+)
 from twinprint.server.access import Rights
 from twinprint.server.verdicts import Status, Verdict
 from twinprint.store.records import OriginalKind
@@ -27,6 +37,12 @@ class Segment(Shape):
     original: Span
     speed: float | None
     """Seconds of the original for each second of the query; negative for reverse play."""
+    tempo: float | None = None
+    """For sound only: the same as `speed`."""
+    pitch: float | None = None
+    """For sound only: the semitones by which the query is higher."""
+    tracks: tuple[int, int] | None = None
+    """For sound only: the track of the query and of the original, from 1."""
 
 
 class Evidence(Shape):
@@ -43,6 +59,10 @@ class Evidence(Shape):
     raw: float
     decided_by: Stage | None = None
     relation: Relation | None
+    channels: list[Channel] = ["picture"]
+    """What matched."""
+    soundtrack: Soundtrack | None = None
+    """For two videos whose pictures match, what became of the sound."""
     mirrored: bool
     region: Polygon | None
     """The corners of the copied part, in the query's upright pixels."""
@@ -50,6 +70,8 @@ class Evidence(Shape):
     """The same corners in the original, as shares of its width and height."""
     changes: list[Polygon]
     segments: list[Segment]
+    """Those of the pictures if they matched, and otherwise those of the sound."""
+    sound_segments: list[Segment] = []
     coverage: dict[str, float] | None
     pages: tuple[int, int] | None
     evidence: dict[str, float]
@@ -215,6 +237,8 @@ class Info(Shape):
     needs_token: bool
     images: int
     videos: int
+    recordings: int
+    """Sound files."""
     methods: dict[str, int]
     """How many originals each method can find."""
     method: str

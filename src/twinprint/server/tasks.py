@@ -4,7 +4,7 @@ from twinprint.catalogue import Result, searching
 from twinprint.catalogue.handle import Handle
 from twinprint.catalogue.indexes import open_index
 from twinprint.catalogue.sources import Item
-from twinprint.records import Kind
+from twinprint.records import Channel, Kind
 from twinprint.server.originals import id_of
 from twinprint.server.state import Record
 from twinprint.store import Store, key_of
@@ -16,8 +16,10 @@ def warm_up(handle: Handle, method: str) -> None:
     open_index(handle, method).current()
 
 
-def find(handle: Handle, item: Item, method: str | None, threshold: float | None) -> Record:
-    question = searching.question_for(handle.store, method, threshold)
+def find(
+    handle: Handle, item: Item, method: str | None, threshold: float | None, channel: Channel | None
+) -> Record:
+    question = searching.question_for(handle.store, method, threshold, channel=channel)
     return answer_of(handle.store, searching.find(handle, question, item))
 
 

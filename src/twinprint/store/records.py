@@ -251,6 +251,8 @@ class Info:
     format: int
     images: int
     videos: int
+    recordings: int
+    """Sound files."""
     methods: Mapping[str, int]
     """How many originals each method has fingerprinted."""
     not_copies: int
@@ -260,4 +262,4 @@ class Info:
 
     @property
     def originals(self) -> int:
-        return self.images + self.videos + self.files
+        return self.images + self.videos + self.recordings + self.files

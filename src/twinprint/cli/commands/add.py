@@ -12,6 +12,7 @@ from twinprint.records import DEFAULT_COLLECTION
 
 if TYPE_CHECKING:
     from twinprint.catalogue.additions import Status
+    from twinprint.records import Channel
 
 _OUTCOMES: dict["Status", str] = {
     "updated": "updated",
@@ -28,6 +29,7 @@ _OUTCOMES: dict["Status", str] = {
 @options.catalogue
 @options.collection
 @options.methods
+@options.channel
 @click.option("--name", metavar="NAME", help="Call a single file this, in place of its path.")
 @click.option("--label", metavar="TEXT", help="A note to keep with these originals.")
 @click.option("--force", is_flag=True, help="Read files again even if they are unchanged.")
@@ -41,6 +43,7 @@ def add(
     location: str | None,
     collection: str | None,
     methods: tuple[str, ...],
+    channel: "Channel | None",
     name: str | None,
     label: str | None,
     force: bool,
@@ -68,6 +71,7 @@ def add(
             additions = catalogue.add_each(
                 sources[0] if len(sources) == 1 else sources,
                 methods=methods,
+                channel=channel,
                 name=name,
                 label=label,
                 collection=DEFAULT_COLLECTION if collection is None else collection,

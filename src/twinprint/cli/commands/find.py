@@ -14,7 +14,7 @@ from twinprint.output_file import OutputFile
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
-    from twinprint.records import Match, Refusal
+    from twinprint.records import Channel, Match, Refusal
 
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
@@ -24,6 +24,7 @@ _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WE
 @options.catalogue
 @options.collections
 @options.search_method
+@options.channel
 @options.threshold
 @options.exclude
 @options.jobs
@@ -39,6 +40,7 @@ def find(
     location: str | None,
     collections: tuple[str, ...],
     method: str | None,
+    channel: "Channel | None",
     threshold: float | None,
     exclude: tuple[str, ...],
     jobs: int | None,
@@ -68,6 +70,7 @@ def find(
             sources,
             method=method,
             threshold=threshold,
+            channel=channel,
             collections=collections,
             exclude=exclude,
             progress=bar.within,
@@ -84,6 +87,7 @@ def find(
 @click.argument("original", metavar="A", type=options.PATH)
 @click.argument("query", metavar="B", type=options.PATH)
 @options.method
+@options.channel
 @options.threshold
 @click.option(
     "--picture",
@@ -98,6 +102,7 @@ def compare(
     original: str,
     query: str,
     method: str,
+    channel: "Channel | None",
     threshold: float | None,
     picture: Path | None,
     force: bool,
@@ -114,7 +119,13 @@ def compare(
         out = _picture_file(pool, picture, force, original, query) if picture else None
         with ProgressBar("Comparing") as bar:
             result = compare_result(
-                original, query, method=method, threshold=threshold, pool=pool, progress=bar.within
+                original,
+                query,
+                method=method,
+                threshold=threshold,
+                channel=channel,
+                pool=pool,
+                progress=bar.within,
             )
         if result.refusal and not as_json:
             print_refusal(result, result.refusal)

@@ -128,6 +128,7 @@ def info(location: str | None, as_json: bool) -> None:
         output.json_line({"originals": facts.originals, **asdict(facts)})
         return
     kinds = f"{output.count(facts.images, 'image')}, {output.count(facts.videos, 'video')}"
+    kinds += f", {output.count(facts.recordings, 'sound file')}" * bool(facts.recordings)
     methods = ", ".join(f"{method} ({count:,})" for method, count in facts.methods.items())
     output.table(
         [

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from twinprint.catalogue.searching import require_method
 from twinprint.catalogue.sources import item_of
+from twinprint.records import Channel
 from twinprint.server import schemas
 from twinprint.server.members import is_container
 from twinprint.server.responses import Json
@@ -24,6 +25,8 @@ Threshold = Annotated[
 
 class MediaQuery(Order):
     method: str | None = None
+    channel: Channel | None = None
+    """Search only the pictures, or only the sound."""
     threshold: Threshold = None
     review: bool = False
     """If it matches, keep the upload for a person to judge. Needs write rights."""
@@ -48,7 +51,11 @@ async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
     if method := form.method or next(iter(here.services.settings.methods), None):
         require_method(method)
     name = form.file.filename or "upload"
-    question: dict[str, Any] = {"method": method, "threshold": form.threshold}
+    question: dict[str, Any] = {
+        "method": method,
+        "threshold": form.threshold,
+        "channel": form.channel,
+    }
     large = (form.file.size or 0) > _LARGEST_QUICK
     if form.job or form.review or large or is_container(form.file.file, name):
         return await here.carry_out("find", form, name=name, review=form.review, **question)

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from twinprint.catalogue.searching import require_method
 from twinprint.errors import UsageError
+from twinprint.records import Channel
 from twinprint.server import schemas
 from twinprint.server.originals import describe, id_of, name_of
 from twinprint.server.responses import Json
@@ -28,6 +29,8 @@ class Registration(Order):
     label: Text | None = None
     method: list[str] = Field([], max_length=16)
     """May be given several times. Default: the server's."""
+    channel: Channel | None = None
+    """Register only the pictures, or only the sound."""
     replace: bool = False
     """Take the name from a different original, which is kept under another. Otherwise a 409."""
     keep: bool = True
@@ -52,6 +55,7 @@ async def register(here: Here, form: Annotated[Registration, MULTIPART]) -> Resp
     for method in form.method:
         require_method(method)
     options = {"label": form.label or None, "replace": form.replace, "keep": form.keep}
+    options["channel"] = form.channel
     return await here.carry_out("register", form, name=name, methods=form.method, **options)
 
 

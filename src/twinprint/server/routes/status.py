@@ -41,6 +41,7 @@ def info(here: Here, request: Request) -> Response:
             "needs_token": services.settings.token is not None,
             "images": held.images,
             "videos": held.videos,
+            "recordings": held.recordings,
             "methods": dict(held.methods),
             "method": services.method,
             "to_review": services.review.count("waiting"),

@@ -335,6 +335,7 @@ class SqlStore(Store, Generic[DatabaseT]):
             images=kinds.get("image", 0),
             videos=kinds.get("video", 0),
             files=kinds.get("file", 0),
+            recordings=kinds.get("audio", 0),
             methods={method: held.originals for method, held in self.holdings().items()},
             not_copies=self.database.ask("SELECT count(*) FROM not_copies")[0][0],
             disk_bytes=self._disk_bytes(),

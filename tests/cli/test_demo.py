@@ -14,6 +14,9 @@ EVIDENCE = {
     "remix-trip",
     "grab-trip",
     "slides-coffee",
+    "noisy-song",
+    "medley-song",
+    "medley-theme",
 }
 
 

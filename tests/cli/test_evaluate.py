@@ -5,8 +5,9 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from tests import samples
+from tests import samples, sounds
 from twinprint.cli import main
+from twinprint.evaluation.tunes import tune
 
 MARKUP = "<img src=x>"
 
@@ -124,3 +125,14 @@ def test_a_truth_file_beside_the_folder_is_used(tmp_path):
     assert re.findall("<figcaption>(.*?):", page) == ["False match", "Missed, no candidate"]
     assert MARKUP not in page
     assert "media.csv" in evaluate(folder, "--out", out, "--edit", "crop").stderr
+
+
+def test_sound_files_are_measured_with_edits_of_their_own(tmp_path):
+    (folder := tmp_path / "tunes").mkdir()
+    for seed in range(4):
+        (folder / f"{seed}.wav").write_bytes(sounds.encoded(tune(seed, 7)))
+    run = evaluate(folder, "--out", tmp_path / "out", "--no-peers", "--scale", 0.5)
+    assert run.exit_code == 0, run.output
+    by_edit = results(tmp_path / "out")["Sound: by edit"]["sound"]
+    assert len(by_edit) == 8
+    assert all(each == {"copies": 1, "found": 1} for each in by_edit.values())

@@ -22,6 +22,8 @@ from twinprint.records import Match, clock_span
 _PHOTOS = ("astronaut", "cat", "coffee")
 _FILM = "trip.mp4"
 
+Made = Pixels | Footage | bytes
+
 
 def register(stage: Stage) -> Chapter:
     paths = [_save(stage, "originals", f"{name}.jpg", samples.photo(name)) for name in _PHOTOS]
@@ -54,7 +56,7 @@ def find_pictures(stage: Stage) -> Chapter:
         "collage.jpg": ("astronaut and cat", ops.warp(cat, tilted, (819, 580), collage.pixels)),
         "stranger.jpg": ("another photo", samples.photo("flower")),
     }
-    return _find(stage, "Edit the photos, and find the copies", queries)
+    return find_each(stage, "Edit the photos, and find the copies", queries)
 
 
 def find_video(stage: Stage) -> Chapter:
@@ -63,12 +65,12 @@ def find_video(stage: Stage) -> Chapter:
     remix = join([trip.cut(8.4, 3), other, trip.cut(1, 6).played_at(1.5)]).each_frame(
         lambda pixels, _: stills.in_place(overlays.lay_over(pixels, logo))
     )
-    queries: dict[str, tuple[str, Pixels | Footage]] = {
+    queries: dict[str, tuple[str, Made]] = {
         "remix.mp4": ("trip, recut, with a logo", remix),
         "grab.jpg": ("trip at 0:02.0", trip.frame_at(2)),
         "slides.mp4": ("coffee, in a slide show", join([other, samples.film(["coffee"], 3)])),
     }
-    return _find(stage, "The same for video, and across kinds", queries)
+    return find_each(stage, "The same for video, and across kinds", queries)
 
 
 @cache
@@ -76,16 +78,18 @@ def _trip() -> Footage:
     return samples.film(["temple", "rocket", "galaxies"], 4)
 
 
-def _save(stage: Stage, part: str, name: str, media: Pixels | Footage) -> Path:
+def _save(stage: Stage, part: str, name: str, media: Made) -> Path:
     path = stage.path(part, name)
     if isinstance(media, Footage):
         write_clip(path, media.frames(), media.rate)
+    elif isinstance(media, bytes):
+        path.write_bytes(media)
     else:
         Image.fromarray(media).save(path, quality=88)
     return path
 
 
-def _find(stage: Stage, title: str, queries: Mapping[str, tuple[str, Pixels | Footage]]) -> Chapter:
+def find_each(stage: Stage, title: str, queries: Mapping[str, tuple[str, Made]]) -> Chapter:
     """Save each query, search for it, and draw the evidence for each match."""
     rows = [("Query", "Made from", "Found", "Score", "How")]
     for name, (story, media) in queries.items():
@@ -112,4 +116,5 @@ def _how(match: Match) -> list[str]:
     for segment in match.segments:
         sides = (("at", segment.query), ("from", segment.original))
         lines.append(" ".join(f"{word} {clock_span(span)}" for word, span in sides if any(span)))
+        lines += [segment.tempo_and_pitch().removeprefix(", ")] * bool(segment.pitch)
     return lines

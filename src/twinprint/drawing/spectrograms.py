@@ -1,15 +1,12 @@
 """Sound as pictures: time runs across, and pitch upwards."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 import cv2
 import numpy as np
 from PIL import Image
 
 from twinprint.drawing.sheet import FAINT_INK, INNER, MARGIN, Sheet, font
 from twinprint.media import Media, Size
-from twinprint.media.base import SAMPLE_RATE, Samples
+from twinprint.media.sound import read_samples
 from twinprint.methods.sound import spectrogram
 from twinprint.methods.sound.spectrogram import BIN_HERTZ, BINS, FLOOR, LOWEST_BIN
 from twinprint.records import Segment, Span, clock_span
@@ -57,7 +54,8 @@ def opening_of(media: Media, size: Size) -> Image.Image:
 
 
 def _drawn(media: Media, track: int, span: Span, semitones: float, size: Size) -> Image.Image:
-    magnitude = np.concatenate(list(spectrogram.magnitudes(_excerpt(media, track, span), 1024)))
+    samples = read_samples(media, span[0], span[1] - span[0], track)
+    magnitude = np.concatenate(list(spectrogram.magnitudes([samples], 1024)))
     bins = np.geomspace(BINS, LOWEST_BIN, 4 * size[1]) * 2 ** (semitones / 12)
     frames = np.linspace(0, len(magnitude) - 1, size[0])
     maps = (each.astype(np.float32) for each in np.meshgrid(bins, frames, indexing="ij"))
@@ -68,15 +66,3 @@ def _drawn(media: Media, track: int, span: Span, semitones: float, size: Size) -
     brightest = max(float(np.percentile(level, 99.9)), FLOOR + _DEPTH)
     shades = (np.clip((level - brightest) / _DEPTH + 1, 0, 1) * 255).astype(np.uint8)
     return Image.fromarray(cv2.applyColorMap(shades, cv2.COLORMAP_MAGMA)[..., ::-1])
-
-
-def _excerpt(media: Media, track: int, span: Span) -> Iterator[Samples]:
-    """Silence stands in where the track has ended."""
-    start, end = (round(max(time, 0) * SAMPLE_RATE) for time in span)
-    end, tracks, position = max(end, start + SAMPLE_RATE // 10), media.tracks(), 0
-    for block in next(islice(tracks, track - 1, None), ()):
-        if position + len(block) > start:
-            yield block[max(start - position, 0) : end - position]
-        if (position := position + len(block)) >= end:
-            return
-    yield np.zeros(end - max(position, start), np.float32)

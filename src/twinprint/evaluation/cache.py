@@ -74,8 +74,8 @@ def load_answer(plain: Mapping[str, Any]) -> Answer:
 
 def _restore(plain: Mapping[str, Any]) -> dict[str, Any]:
     fields = {name: _tuples(value) for name, value in plain.items()}
-    if "segments" in fields:
-        fields["segments"] = tuple(Segment(**_restore(each)) for each in fields["segments"])
+    for name in fields.keys() & {"segments", "sound_segments"}:
+        fields[name] = tuple(Segment(**_restore(each)) for each in fields[name])
     if fields.get("coverage"):
         fields["coverage"] = Coverage(**fields["coverage"])
     return fields

@@ -11,6 +11,7 @@ TIME_COLUMNS = ("query_start", "query_end", "ref_start", "ref_end")
 _ID_COLUMNS: dict[Kind, tuple[str, str]] = {
     "image": ("query_id", "reference_id"),
     "video": ("query_id", "ref_id"),
+    "audio": ("query_id", "ref_id"),
 }
 
 
@@ -44,7 +45,7 @@ def _write(
 ) -> None:
     kinds = {query.kind for query in data.queries}
     for kind in kinds:
-        timed = kind == "video"
+        timed = kind != "image"
         path = folder / (f"{stem}.csv" if len(kinds) == 1 else f"{stem}-{kind}.csv")
         header = [*_ID_COLUMNS[kind], *columns, *(TIME_COLUMNS if timed else ())]
         body = (

@@ -15,16 +15,19 @@ from twinprint.errors import TwinprintError
 from twinprint.evaluation.cache import load_truth
 from twinprint.evaluation.digests import digest
 from twinprint.evaluation.edits.footage import Footage, read_footage
+from twinprint.evaluation.edits.sound import PIECE, SOUND_EDITS, encode_mp3
 from twinprint.evaluation.edits.stills import STILL_EDITS
 from twinprint.evaluation.edits.video import VIDEO_EDITS, Supply
 from twinprint.evaluation.geometry import Corners
 from twinprint.evaluation.library import Item
 from twinprint.evaluation.records import Query, Truth
 from twinprint.evaluation.workshop import Workshop
-from twinprint.media import Pixels, Still, Video, open_media
+from twinprint.media import Pixels, Still, Video, open_any, open_media
+from twinprint.media.base import Samples
 from twinprint.media.clips import encode_clip, h264
 from twinprint.media.operations import scaled_size
-from twinprint.records import Polygon
+from twinprint.media.sound import read_samples
+from twinprint.records import Polygon, Segment
 from twinprint.workers import report
 
 EDITS_VERSION = 1
@@ -40,7 +43,7 @@ _JPEG_QUALITY = 90
 
 @dataclass(frozen=True)
 class Cut:
-    """A picture, or a stretch of a video."""
+    """A picture, or a stretch of a video or sound."""
 
     item: Item
     registered: bool
@@ -62,7 +65,7 @@ class Plan:
         return digest(EDITS_VERSION, astuple(self))
 
     def path(self, folder: Path) -> Path:
-        suffix = "jpg" if self.source.item.kind == "image" else "mp4"
+        suffix = {"image": "jpg", "video": "mp4", "audio": "mp3"}[self.source.item.kind]
         return folder / f"{self.name}.{self.key()[:8]}.{suffix}"
 
 
@@ -93,7 +96,8 @@ def make_copies(plans: Sequence[Plan], workshop: Workshop) -> tuple[list[Query],
 
 
 def _make_copy(folder: Path, plan: Plan) -> list[dict[str, Any]]:
-    content, truth = (_edit_still if plan.source.item.kind == "image" else _edit_video)(plan)
+    edit = {"image": _edit_still, "video": _edit_video, "audio": _edit_sound}[plan.source.item.kind]
+    content, truth = edit(plan)
     plan.path(folder).write_bytes(content)
     return [asdict(each) for each in truth]
 
@@ -126,6 +130,26 @@ def _edit_video(plan: Plan) -> tuple[bytes, list[Truth]]:
             segments = tuple(piece.segment for piece in pieces) if item.rate >= TIMED_RATE else ()
             truth.append(Truth(item.name, _polygon(pieces[0].region), segments))
     return encode_clip(footage.frames(), footage.rate, h264(footage.crf)), truth
+
+
+def _edit_sound(plan: Plan) -> tuple[bytes, list[Truth]]:
+    rng, cut = np.random.default_rng(plan.seed), plan.source
+    seconds = min(PIECE, cut.duration)
+    start = cut.start + rng.uniform(0, cut.duration - seconds)
+    edited = SOUND_EDITS[plan.edit](
+        _read_sound(cut, start, seconds),
+        rng,
+        plan.strength,
+        lambda: _read_sound(other := plan.strangers[0], other.start, other.duration),
+    )
+    segment = Segment((0, seconds / edited.tempo), (start, start + seconds), edited.tempo)
+    truth = [Truth(cut.item.name, segments=(segment,))] if cut.registered else []
+    return encode_mp3(edited.samples, edited.bit_rate), truth
+
+
+def _read_sound(cut: Cut, start: float, seconds: float) -> Samples:
+    with open_any(cut.item.path, progress=report) as media:
+        return read_samples(media, start, seconds)
 
 
 def _read_picture(cut: Cut) -> Pixels:

@@ -23,9 +23,9 @@ from twinprint.records import Kind
 
 FEWEST_FILES = 4
 """Of one kind: two to register and two strangers."""
-_NAMES: dict[Kind, str] = {"image": "stills", "video": "video"}
-_COPIES_FOR_EACH_EDIT: dict[Kind, int] = {"image": 50, "video": 15}
-_MOST_STRANGERS: dict[Kind, int] = {"image": 1000, "video": 150}
+_NAMES: dict[Kind, str] = {"image": "stills", "video": "video", "audio": "sound"}
+_COPIES_FOR_EACH_EDIT: dict[Kind, int] = {"image": 50, "video": 15, "audio": 50}
+_MOST_STRANGERS: dict[Kind, int] = {"image": 1000, "video": 150, "audio": 500}
 """Unedited; as many again are edited."""
 _FIXED_CAMERAS = frozenset({"f01", "f02"})
 
@@ -46,8 +46,8 @@ def folder_sets(study: Study) -> list[DataSet]:
             study.workshop.warn(f"Too few files to measure {name}: it takes {FEWEST_FILES}.")
     if not sets:
         raise UsageError(
-            f"{study.folder} needs at least {FEWEST_FILES} different pictures or "
-            f"{FEWEST_FILES} different videos. {' '.join(problems[:1])}".strip()
+            f"{study.folder} needs at least {FEWEST_FILES} different pictures, "
+            f"or as many videos or sound files. {' '.join(problems[:1])}".strip()
         )
     return sets
 

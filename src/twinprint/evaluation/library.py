@@ -3,16 +3,17 @@
 import csv
 import hashlib
 import os
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from twinprint.errors import NotMediaError, TwinprintError
 from twinprint.evaluation.digests import digest
 from twinprint.evaluation.workshop import Workshop
-from twinprint.media import Still, Video, open_media
+from twinprint.media import Audio, Still, Video, open_any
 from twinprint.media.walk import walk
 from twinprint.output_folder import marker_of
 from twinprint.records import Kind
@@ -88,10 +89,13 @@ def _is_our_output(path: Path, tops: Sequence[Path]) -> bool:
 
 
 def _probe(path: Path) -> dict[str, Any]:
-    with open_media(path, progress=report) as media:
+    with open_any(path, progress=report) as media:
         if isinstance(media, Still):
             next(media.pages()).grey((8, 8))
         facts = _pace(media) if isinstance(media, Video) else {}
+        if isinstance(media, Audio):
+            deque(chain.from_iterable(media.tracks()), 0)  # A header's duration may be a guess.
+            facts = {"duration": media.duration or 0}
     with path.open("rb") as file:
         content = hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()[:20]
     return {"kind": media.kind, "content": f"{content} {path.stat().st_size}", **facts}

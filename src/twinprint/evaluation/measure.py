@@ -13,7 +13,7 @@ from twinprint.evaluation.runs import method_or_peer, run_method
 from twinprint.evaluation.signature import compare_on_sample
 from twinprint.evaluation.study import Study
 from twinprint.evaluation.summary import summarise
-from twinprint.methods import DEFAULT_METHOD
+from twinprint.methods import DEFAULT_METHOD, SOUND_METHOD
 
 
 def measure_folder(study: Study) -> list[Section]:
@@ -54,8 +54,9 @@ def _summarise(results: Sequence[tuple[DataSet, list[Run]]], study: Study) -> li
 
 
 def _run_all(data: DataSet, study: Study) -> list[Run]:
-    chosen = study.methods or [DEFAULT_METHOD]
     kinds = {query.kind for query in data.queries}
+    defaults = {SOUND_METHOD if kind == "audio" else DEFAULT_METHOD for kind in kinds}
+    chosen = study.methods or sorted(defaults)
     runs = []
     for name in dict.fromkeys([*chosen, *(installed_peers() if study.peers else [])]):
         if method_or_peer(name).kinds & kinds:

@@ -14,6 +14,7 @@ import numpy as np
 
 from twinprint.errors import UsageError
 from twinprint.evaluation.copies import FIXED_CAMERA, TIMED_RATE, Cut, Plan
+from twinprint.evaluation.edits.sound import SOUND_EDITS
 from twinprint.evaluation.edits.stills import STILL_EDITS
 from twinprint.evaluation.edits.video import VIDEO_EDITS
 from twinprint.evaluation.library import Item
@@ -21,7 +22,11 @@ from twinprint.records import Kind
 
 T = TypeVar("T")
 
-EDIT_NAMES: dict[Kind, tuple[str, ...]] = {"image": tuple(STILL_EDITS), "video": tuple(VIDEO_EDITS)}
+EDIT_NAMES: dict[Kind, tuple[str, ...]] = {
+    "image": tuple(STILL_EDITS),
+    "video": tuple(VIDEO_EDITS),
+    "audio": tuple(SOUND_EDITS),
+}
 STRETCH = 10.0
 """Seconds of a video that one copy is made of, at most."""
 _EDITS_OF_TIME = frozenset({"speed", "reverse", "excerpt", "compilation-2s", "compilation-1s"})
@@ -50,7 +55,7 @@ class Split:
 
 
 def check_edits(names: Collection[str]) -> None:
-    known = sorted({*STILL_EDITS, *VIDEO_EDITS, FIXED_CAMERA})
+    known = sorted({*STILL_EDITS, *VIDEO_EDITS, *SOUND_EDITS, FIXED_CAMERA})
     for name in names:
         if name not in known:
             raise UsageError(f"There is no edit {name!r}; choose from {', '.join(known)}.")
@@ -75,7 +80,7 @@ def split_at_random(
 
 
 def cuts_of(items: Sequence[Item], *, registered: bool) -> list[Cut]:
-    """Each picture, and each video in stretches."""
+    """Each picture, and each video or sound in stretches."""
     return [
         Cut(item, registered, number * STRETCH, min(STRETCH, item.duration))
         for item in items

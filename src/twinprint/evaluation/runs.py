@@ -15,7 +15,7 @@ from twinprint.evaluation.peers import PEERS
 from twinprint.evaluation.records import Answer, DataSet, Recipe, Registration, Run
 from twinprint.evaluation.shelf import Shelf
 from twinprint.evaluation.workshop import Workshop
-from twinprint.media import Media, open_media
+from twinprint.media import Media, open_any
 from twinprint.methods import get_method
 from twinprint.methods.base import Method
 from twinprint.workers import report
@@ -56,7 +56,7 @@ def run_method(name: str, data: DataSet, workshop: Workshop) -> Run:
 
 def open_query(source: Path | Recipe) -> Media:
     made = source if isinstance(source, Path) else source()
-    return made if isinstance(made, Media) else open_media(made, progress=report)
+    return made if isinstance(made, Media) else open_any(made, progress=report)
 
 
 def _register(
@@ -87,7 +87,7 @@ def _register(
 def _fingerprint(name: str, path: Path) -> dict[str, Any]:
     """Empty for a kind of media that the method does not take."""
     method, began = method_or_peer(name), time.process_time()
-    with open_media(path, progress=report) as media:
+    with open_any(path, progress=report) as media:
         if media.kind not in method.kinds:
             return {}
         try:

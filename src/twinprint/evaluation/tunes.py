@@ -1,8 +1,5 @@
 """Made-up music, for the demo and for tests. Samples are in one channel, at `RATE`."""
 
-import wave
-from pathlib import Path
-
 import numpy as np
 
 from twinprint.media.base import Samples
@@ -55,12 +52,3 @@ def drums(seed: int, seconds: float) -> Samples:
     hat = np.diff(noise[1], prepend=0) * np.exp(-45 * time) / 8
     bar = [hat + kick * (n % 4 == 0 or rng.random() < 0.2) + snare * (n % 4 == 2) for n in range(8)]
     return np.resize(0.3 * np.concatenate(bar), round(seconds * RATE)).astype(np.float32)
-
-
-def write_wav(path: Path, samples: Samples, rate: int = RATE) -> Path:
-    """In 16 bits, turned down if it would clip."""
-    scale = 32767 / max(1.0, float(np.abs(samples).max(initial=0)))
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes(np.round(samples * scale).astype("<i2").tobytes())
-    return path

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import av
@@ -88,6 +88,18 @@ def read_tracks(
                 yield _Track(container, streams[number], media, progress).blocks()
         number += 1
     return None
+
+
+def read_samples(media: Media, start: float, seconds: float, track: int = 1) -> Samples:
+    """A stretch of one track, counted from 1. Silence stands in where that has none."""
+    first, count = round(start * SAMPLE_RATE), max(round(seconds * SAMPLE_RATE), 1)
+    samples, position, tracks = np.zeros(count, np.float32), -first, media.tracks()
+    for block in next(islice(tracks, track - 1, None), ()):
+        kept = block[max(-position, 0) : max(count - position, 0)]
+        samples[max(position, 0) :][: len(kept)] = kept
+        if (position := position + len(block)) >= count:
+            break
+    return samples
 
 
 def _open(file: IO[bytes]) -> av.container.InputContainer:

@@ -1,14 +1,13 @@
 """What is heard, and what is not, with no catalogue."""
 
-import io
 from functools import cache
 
-import av
 import numpy as np
 import pytest
 from scipy.signal import butter, fftconvolve, resample_poly, sosfilt
 
 from tests.sounds import cut, encoded, noise, tone
+from twinprint.evaluation.edits.sound import filtered
 from twinprint.evaluation.tunes import RATE, drums, tune
 from twinprint.media import open_any
 from twinprint.methods.sound import query, retrieve
@@ -43,18 +42,7 @@ def songs():
 
 def stretched(sound, tempo):
     """By FFmpeg's `atempo`, which keeps the pitch."""
-    with av.open(io.BytesIO(encoded(sound))) as file:
-        graph = av.filter.Graph()
-        source = graph.add_abuffer(template=file.streams.audio[0])
-        graph.link_nodes(source, graph.add("atempo", str(tempo)), graph.add("abuffersink"))
-        graph.configure()
-        for frame in [*file.decode(audio=0), None]:
-            graph.push(frame)
-    blocks = []
-    with pytest.raises(EOFError):
-        while True:
-            blocks.append(graph.pull().to_ndarray()[0] / 32768)
-    return np.concatenate(blocks)
+    return filtered(sound, f"atempo={tempo}", rate=RATE)
 
 
 def in_a_room(sound):

@@ -37,7 +37,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     metavar="NAME",
     multiple=True,
     help=f"One of {', '.join(METHOD_NAMES)}. May be given several times. "
-    "Default: align, or the protocol's own.",
+    "Default: align and, for sound files, sound; or the protocol's own.",
 )
 @click.option("--protocol", type=click.Choice(PROTOCOL_NAMES), help="Run a benchmark on a corpus.")
 @click.option(

@@ -223,12 +223,12 @@ def test_a_cut_off_download_says_so(format, share):
     [
         (b"", "empty"),
         (b"\n<!DOCTYPE html><html><body>404 Not Found</body></html>", "web page"),
-        (b'<?xml version="1.0"?>\n<svg/>', "SVG"),
+        (b"Rar!\x1a\x07\0", "RAR"),
         (b"%PDF-1.7", "PDF"),
         (b"just some words\n" * 500, "no picture or video"),
         (np.random.default_rng(0).bytes(5000), "no picture or video"),
     ],
-    ids=["empty", "html", "svg", "pdf", "text", "noise"],
+    ids=["empty", "html", "rar", "pdf", "text", "noise"],
 )
 def test_what_is_not_media_is_named(data, cause):
     with pytest.raises(NotMediaError, match=cause):

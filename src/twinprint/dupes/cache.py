@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_VERSION = 5
+_VERSION = 6
 """Raise it when a profile, a sketch or a verdict would come out differently."""
 _SAVE_INTERVAL = 2.0
 """Seconds of work that a kill can lose."""

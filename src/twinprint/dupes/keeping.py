@@ -22,6 +22,8 @@ def why_keep(
         return "a reference"
     if verdict and file.profile.format in ("RAW", "PSD"):
         return f"a {file.profile.format} file"
+    if verdict and "SVG" in (file.profile.format, best.profile.format):
+        return "one is an SVG drawing, which programs draw differently"
     if best.profile.is_raw and best_path.with_suffix("") == path.with_suffix(""):
         return "shot together with the RAW file"
     if not verdict and _may_be_one_file(path, best_path):

@@ -13,7 +13,17 @@ from twinprint.dupes import metadata
 from twinprint.dupes.records import SKETCH_SIDE, Profile
 from twinprint.errors import MediaError
 from twinprint.features.blankness import is_blank
-from twinprint.media import Picture, Pixels, Still, Video, files, fit_area, open_media, signatures
+from twinprint.media import (
+    Picture,
+    Pixels,
+    Still,
+    Video,
+    files,
+    fit_area,
+    open_media,
+    sampled_tiff,
+    signatures,
+)
 from twinprint.media.memory import ArrayPicture
 from twinprint.media.plugins import decoding, read_header
 from twinprint.media.raw import may_be_raw
@@ -52,6 +62,8 @@ def read_profile(
                 if facts.get("duration"):
                     facts["rate"] = getattr(image, "n_frames", 1) / facts["duration"]
                 facts |= _picture_facts(image)
+            if form == "TIFF" and "deep" not in facts:
+                facts["deep"] = sampled_tiff.is_deep(file)
         if facts["blank"] and facts.get("deep") and media.kind == "image":
             facts["blank"] = _is_empty_at_own_range(file)
     profile = Profile(

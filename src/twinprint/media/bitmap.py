@@ -4,8 +4,10 @@ import copy
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from twinprint.errors import MediaError
@@ -13,7 +15,7 @@ from twinprint.media import hdr
 from twinprint.media.base import Picture, Pixels, Size, fit_area
 from twinprint.media.limits import MAX_STILL_PIXELS, check_pixels
 from twinprint.media.plugins import decoding
-from twinprint.media.profiles import to_srgb
+from twinprint.media.profiles import from_gamma, to_srgb
 from twinprint.media.resize import as_grey, as_rgb, resize, turn_size, turn_upright
 
 Extent = tuple[float, float]
@@ -34,6 +36,7 @@ class Bitmap(Picture):
         self._orientation = orientation or exif_orientation(image) or 1
         profile = image.info.get("icc_profile")
         self.profile = profile if isinstance(profile, bytes) else None
+        self._gamma = None if self.profile or "srgb" in image.info else image.info.get("gamma")
         self._transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
         self.size = turn_size(image.size, self._orientation)
 
@@ -52,7 +55,7 @@ class Bitmap(Picture):
 
     def without_profile(self) -> Picture:
         other = copy.copy(self)
-        other.profile = None
+        other.profile = other._gamma = None
         return other
 
     def _decode(self, size: Size) -> tuple[Image.Image, Extent]:
@@ -66,6 +69,7 @@ class Bitmap(Picture):
             pixels, mode = _flatten(pixels, self._ground or BLACK), "RGB"
         if mode == "RGB" and self._transfer in hdr.TRANSFERS:
             pixels = hdr.tone_map(pixels * np.uint16(257), self._transfer)
+        pixels = from_gamma(pixels, self._gamma)
         return turn_upright(to_srgb(pixels, mode, self.profile), self._orientation)
 
     def _shrink(self, size: Size) -> tuple[Pixels, str]:
@@ -160,17 +164,24 @@ def _levels(image: Image.Image) -> tuple[float, float]:
         white = 2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1
         inverted = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
         return (white, 0) if inverted else (0, white)
-    # Floats and 32-bit integers declare no range: take the usual one that holds them.
-    values = np.asarray(image)
+    return usual_range(np.asarray(image))
+
+
+def usual_range(values: NDArray[Any]) -> tuple[float, float]:
+    """Floats and 32-bit integers declare no range: take the usual one that holds them."""
     finite = np.isfinite(values)
     low, high = float(values.min(where=finite, initial=0)), values.max(where=finite, initial=0)
     return low, next((white for white in (1, 255, 65535) if high <= 1.25 * white), float(high))
 
 
+def scaled_to_8_bits(values: NDArray[Any], black: float, white: float) -> Pixels:
+    scaled = (values.astype(np.float32) - black) * (255 / (white - black)) + 0.5
+    return np.nan_to_num(scaled, copy=False).clip(0, 255).astype(np.uint8)
+
+
 def _to_8_bits(image: Image.Image, black: float, white: float) -> Image.Image:
     values = np.asarray(image)
-    scaled = (values.astype(np.float32) - black) * (255 / (white - black)) + 0.5
-    grey = Image.fromarray(np.nan_to_num(scaled).clip(0, 255).astype(np.uint8))
+    grey = Image.fromarray(scaled_to_8_bits(values, black, white))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey

@@ -27,7 +27,9 @@ _READERS = {
     "BMP": "twinprint.media.readers.bmp:Reader",
     "JPEG 2000": "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile",
     "PSD": "twinprint.media.readers.psd:Reader",
-    "ICO": "PIL.IcoImagePlugin:IcoImageFile",
+    "ICO": "twinprint.media.readers.ico:Reader",
+    "JPEG XL": "twinprint.media.readers.jxl:Reader",
+    "SVG": "twinprint.media.readers.svg:Reader",
     "Netpbm": "PIL.PpmImagePlugin:PpmImageFile",
 }
 

@@ -15,6 +15,17 @@ if TYPE_CHECKING:
 
 # The many profiles that call themselves sRGB differ from each other by up to this many levels.
 _SAME_AS_SRGB = 2
+_DISPLAY_GAMMA = 2.2
+# libpng's PNG_GAMMA_THRESHOLD: a smaller correction is not made.
+_SAME_GAMMA = 0.05
+
+
+def from_gamma(pixels: Pixels, gamma: float | None) -> Pixels:
+    """Pixels that a PNG's gAMA chunk describes, as a display shows them (PNG, section 13.13)."""
+    if not gamma or abs(gamma * _DISPLAY_GAMMA - 1) < _SAME_GAMMA:
+        return pixels
+    levels = 255 * np.linspace(0, 1, 256) ** (1 / (gamma * _DISPLAY_GAMMA))
+    return np.rint(levels).astype(np.uint8)[pixels]
 
 
 def to_srgb(pixels: Pixels, mode: str, profile: bytes | None) -> Pixels:

@@ -5,8 +5,9 @@ from pathlib import PurePath
 
 from twinprint.media.walk import has_media_name
 
-HEAD_LENGTH = 512
+HEAD_LENGTH = 4096
 
+_TEXT_START = rb"(?i)(?:\xef\xbb\xbf)?\s*"
 _BRANDS = rb"....ftyp(?:mif1|msf1)....(?:....){0,8}?"
 # In order: the first that fits names the format.
 _STILLS = {
@@ -20,6 +21,9 @@ _STILLS = {
     "HEIF": rb"....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1)",
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "JPEG 2000": rb"\0\0\0\x0cjP  \r\n\x87\n....ftypjp|\xff\x4f\xff\x51",
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "SVG": _TEXT_START
+    + rb"(?:<\?[^>]*>\s*|<!--(?:[^-]|-(?!->))*-->\s*)*+<(?:!doctype |\w+:)?svg[\s>/]",
     "PSD": rb"8BPS\0\x01",
     "ICO": rb"\0\0\x01\0[\x01-\x40]\0...[\0\xff][\0\x01]\0",
     "Netpbm": rb"P[1-6]\s+(?:#[^\n]*\n\s*)*\d+\s+\d+\s",
@@ -29,9 +33,7 @@ _SOUND = (
     rb"ID3[\x02-\x04]|fLaC|(?:RIFF|RF64)....WAVE|riff\x2e\x91|FORM....AIF|caff\0\x01|#!AMR"
     rb"|\0*\xff[\xe2\xe3\xf0-\xf5\xf8-\xfd][^\xff]"  # a frame of MP3 or AAC
 )
-_TEXT_START = rb"(?i)(?:\xef\xbb\xbf)?\s*"
 _OTHERS = {
-    "an SVG drawing, which is not read; export it as PNG": _TEXT_START + rb"(?:<[?!].*)?<svg",
     "a web page, not a picture or video": _TEXT_START + rb"<(?:!doctype|html|head|body|\?xml)",
     "a playlist, and the files that it names are never opened": _TEXT_START
     + rb"(?:#EXTM3U|ffconcat|file\s+['/]|\[playlist\])",
@@ -40,7 +42,6 @@ _OTHERS = {
     "a Windows metafile, which is not read": rb"\xd7\xcd\xc6\x9a|\x01\0\0\0.{36} EMF",
     "a RAR, 7-Zip or Zstandard archive, which is not read; unpack it": rb"Rar!\x1a|7z\xbc\xaf"
     rb"|\x28\xb5\x2f\xfd",
-    "a JPEG XL picture, which is not read; convert it to PNG": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "sound only, with no video": _SOUND,
 }
 _HEADER = rb"[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*"

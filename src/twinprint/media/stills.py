@@ -11,14 +11,14 @@ from twinprint.errors import MediaError
 from twinprint.media.animation import Animation
 from twinprint.media.base import Picture, Progress, Still, Video
 from twinprint.media.bitmap import Bitmap, JpegBitmap
+from twinprint.media.boxes import clean_aperture
 from twinprint.media.limits import check_pages
 from twinprint.media.memory import PictureStill
 from twinprint.media.plugins import decoding, read_header
 from twinprint.media.raw import may_be_raw, read_raw
+from twinprint.media.sampled_tiff import NOT_A_PAGE, SampledTiff, needs_sampling
 
 _ANIMATED = {"GIF", "WebP", "PNG", "AVIF"}
-# TIFF 6.0, NewSubfileType: a reduced copy of another page, or a mask.
-_NOT_A_PAGE = 0b101
 
 
 def open_picture_file(file: IO[bytes], name: str, progress: Progress | None) -> Still | Video:
@@ -31,13 +31,33 @@ def open_picture_file(file: IO[bytes], name: str, progress: Progress | None) -> 
         if name == "RAW":
             raise MediaError("The RAW file is damaged, or from a camera that is not supported.")
     if name == "TIFF":
-        return TiffStill(file)
+        return _open_tiff(file)
     image = read_header(file, name)
     with decoding():
         animated = name in _ANIMATED and getattr(image, "is_animated", False)
     if animated:
         return Animation(file, name, Bitmap(image).size, progress)
-    return FileStill(file, Bitmap(image))
+    still = FileStill(file, _cropped(image, file) if name == "AVIF" else Bitmap(image))
+    still.warnings += getattr(image, "warnings", ())
+    return still
+
+
+def _open_tiff(file: IO[bytes]) -> Still:
+    try:
+        if not (still := TiffStill(file)).is_float:
+            return still
+    except MediaError:
+        if not needs_sampling(file):
+            raise
+    return SampledTiff(file)
+
+
+def _cropped(image: Image.Image, file: IO[bytes]) -> Bitmap:
+    """libavif leaves the crop to its caller. It comes before any turn or flip."""
+    whole = Bitmap(image)  # It refuses too many pixels.
+    with decoding():
+        box = clean_aperture(file, image.size)
+        return Bitmap(image.crop(box)) if box else whole
 
 
 class FileStill(PictureStill):
@@ -52,6 +72,8 @@ class FileStill(PictureStill):
 class TiffStill(FileStill):
     def __init__(self, file: IO[bytes]) -> None:
         image = cast(TiffImageFile, read_header(file, "TIFF"))
+        self.is_float = image.mode == "F"
+        """Pillow swaps the bytes of compressed big-endian floats once too often."""
         self._numbers = _page_numbers(image)
         super().__init__(file, _TiffPage(image, self._numbers[0]))
 
@@ -97,7 +119,7 @@ def _page_numbers(image: TiffImageFile) -> list[int]:
     numbers: list[int] = []
     with decoding():
         while True:
-            if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _NOT_A_PAGE:
+            if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & NOT_A_PAGE:
                 numbers.append(image.tell())
             check_pages(image.tell() + 1)
             try:

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 
 from twinprint.media.files import NOT_A_FILE, describe_failure
 
-_STILLS = "jpg jpeg jpe jfif png apng gif webp avif heic heif hif tif tiff bmp jp2 jxl psd ico"
+_STILLS = "jpg jpeg jpe jfif png apng gif webp avif heic heif hif tif tiff bmp jp2 jxl psd ico svg"
 _NETPBM = "pbm pgm ppm pnm"
 _RAW = "dng cr2 cr3 nef nrw arw raf orf rw2 pef srw"
 _VIDEOS = "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob flv wmv ogv mxf dv"

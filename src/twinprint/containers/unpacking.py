@@ -15,7 +15,7 @@ from twinprint.containers.members import Member, Part, Reading, Surroundings, wi
 from twinprint.errors import LimitError, MediaError, NotMediaError, TwinprintError
 from twinprint.media import signatures
 from twinprint.media.files import no_temporary_room
-from twinprint.media.walk import has_media_name, is_excluded
+from twinprint.media.walk import MEDIA_EXTENSIONS, SOUND_EXTENSIONS, has_media_name, is_excluded
 from twinprint.workers import alive
 
 NO_PICTURE = "It holds no picture that can be searched."
@@ -73,7 +73,7 @@ def _members(file: IO[bytes], form: str, reading: Reading) -> Iterator[Member]:
 
 
 def _take(part: Part, reading: Reading) -> Iterator[Member]:
-    named = has_media_name(PurePosixPath(part.file_name))
+    named = has_media_name(PurePosixPath(part.file_name), MEDIA_EXTENSIONS | SOUND_EXTENSIONS)
     try:
         with _damage("The member"), part.open() as stream:
             head = stream.read(signatures.HEAD_LENGTH)

@@ -9,6 +9,7 @@ from rich.filesize import decimal
 
 from twinprint.catalogue.distant import with_fetched
 from twinprint.cli import output
+from twinprint.cli.skipped import Skipped
 from twinprint.dupes import Duplicates, File, Group, Relative
 from twinprint.records import clock
 
@@ -78,11 +79,19 @@ def csv_rows(duplicates: Duplicates) -> Iterator[tuple["Cell", ...]]:
             yield number, line.role, file.name, *facts, line.reason
 
 
+def name_unread(duplicates: Duplicates) -> None:
+    skipped = Skipped("--report")
+    for each in duplicates.unread:
+        skipped.take(each.name, each.message)
+    skipped.name_them()
+
+
 def summary(duplicates: Duplicates) -> str:
     spare = sum(len(group.spare) for group in duplicates.groups)
     failed = len({problem.name for problem in duplicates.problems if problem.fatal})
     groups, files = output.count(len(duplicates.groups), "group"), len(duplicates.files)
-    saving = f"{output.count(spare, 'spare copy', 'spare copies')}, {decimal(duplicates.saving)}"
+    nouns = ("leak", "leaks") if duplicates.leaks else ("spare copy", "spare copies")
+    saving = f"{output.count(spare, *nouns)}, {decimal(duplicates.saving)}"
     parts = [f"{groups} among {output.count(files, 'file')}", *[saving] * bool(spare)]
     parts += [output.count(len(duplicates.relatives), "related pair")] * bool(duplicates.relatives)
     parts += [f"{failed:,} failed"] * bool(failed)
@@ -119,5 +128,8 @@ def page(duplicates: Duplicates, paths: tuple[str, ...]) -> "Page":
     ]
     where = output.escape(", ".join(paths[:5])) + " and more" * (len(paths) > 5)
     problems = [output.escape(f"{each.name}: {each.message}") for each in duplicates.problems]
+    unread = [output.escape(f"{each.name}: {each.message}") for each in duplicates.unread]
     subtitle = f"In {where}. Click a picture to enlarge it."
-    return Page("Duplicates", subtitle, figures, sections, {"Problems": problems})
+    return Page(
+        "Duplicates", subtitle, figures, sections, {"Problems": problems, "Not searched": unread}
+    )

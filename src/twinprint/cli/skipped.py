@@ -9,7 +9,9 @@ _MOST_FOR_A_REASON = 10
 
 
 class Skipped:
-    def __init__(self) -> None:
+    def __init__(self, option: str = "--json") -> None:
+        """`option` is the one that names them all."""
+        self._option = option
         self.count = 0
         self._named: dict[str, list[str]] = {}
         self._unnamed = 0
@@ -30,4 +32,4 @@ class Skipped:
             for name in names:
                 output.note(f"Skipped {name}: {reason}")
         if self._unnamed:
-            output.note(f"Skipped {self._unnamed:,} more, which --json names.")
+            output.note(f"Skipped {self._unnamed:,} more, which {self._option} names.")

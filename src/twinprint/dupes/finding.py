@@ -1,19 +1,24 @@
 """`find_duplicates`: the stages in order."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import astuple
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from twinprint.catalogue import Catalogue
-from twinprint.catalogue.sources import absolute, is_path
+from twinprint.catalogue.sources import Named, absolute, globs_of, is_pair, is_path
 from twinprint.catalogue.urls import Url
 from twinprint.dupes.cache import Cache, key_of
 from twinprint.dupes.companions import Companions
-from twinprint.dupes.keeping import with_live_photos_whole
+from twinprint.dupes.given import Given, spooled
+from twinprint.dupes.keeping import only_confirmed, with_live_photos_whole
+from twinprint.dupes.leaks import leaks_of
 from twinprint.dupes.ranking import describe, precedence
 from twinprint.dupes.records import Duplicates, File, Group, Problem, Progress, Verdict
 from twinprint.dupes.related import find_relatives
@@ -29,10 +34,14 @@ Order = Callable[[File], tuple[object, ...]]
 
 
 def find_duplicates(
-    paths: Place | Iterable[Place],
+    paths: Place | Iterable[Place | Named],
     *,
-    against: Place | Iterable[Place] = (),
+    against: Place | Iterable[Place | Named] = (),
     related: bool = False,
+    leaks: bool = False,
+    prefer: Place | Iterable[Place] = (),
+    exclude: str | Iterable[str] = (),
+    confirmed: bool = False,
     catalogue: Catalogue | Name | None = None,
     cache: Name | None = None,
     pool: Pool | None = None,
@@ -41,45 +50,88 @@ def find_duplicates(
     """Group the files in `paths` that are the same but for size, encoding or orientation.
 
     With `against`, report only the files that duplicate one of those, which are always kept.
-    `related` also lists the files that share content without being duplicates. The `catalogue`
-    and the default one supply the "not a duplicate" marks. Neither need exist, or is added to.
+    `related` also lists the files that share content without being duplicates, and with `leaks`
+    all of both kinds are spare. The copies in the folders to `prefer` lead their groups.
+    The `catalogue` and the default one supply the "not a duplicate" marks. Neither need exist, or
+    is added to. With `confirmed`, a copy is spare only if the `catalogue`'s review page agrees.
     A file that cannot be read is listed among the problems, and the rest is done.
     """
-    paths, against = _listed(paths), _listed(against)
+    problems: list[Problem] = []
     with ExitStack() as stack:
         if not isinstance(catalogue, Catalogue):
             catalogue = stack.enter_context(Catalogue(catalogue, pool=pool))
-        kept = stack.enter_context(closing(Cache(Path(cache) if cache else cache_folder())))
-        scope = key_of(*(sorted(map(_name_of, side)) for side in (paths, against)))
         store, pool = catalogue.store, pool or catalogue.pool
+        confirmations = store.confirmations() if confirmed else None
+        preferred = [_folder_of(each) for each in _listed(prefer, stack, pool, problems)]
+        references = _listed(against, stack, pool, problems)
+        if leaks and not references:
+            raise UsageError("Leaks are found against a reference, such as the test set; give one.")
+        others = _listed(paths, stack, pool, problems)
+        kept = stack.enter_context(closing(Cache(Path(cache) if cache else cache_folder())))
+        scope = key_of(*(sorted(map(_name_of, side)) for side in (others, references)))
         annex = store.annex(f"related_{scope[:16]}") if pool.distant else None
-        run = Run(pool, kept, scope, _marks(store), progress or (lambda *_: None), annex)
-        scan = Scan(run)
-        scan.read(paths, against, [kept.folder, store.folder] if store.is_local else [kept.folder])
-        if against and scan.files and all(file.reference for file in scan.files):
+        run = Run(pool, kept, scope, _marks(store), progress or (lambda *_: None), annex, problems)
+        scan = Scan(run, globs_of(exclude), preferred, by_name=leaks)
+        own = [kept.folder, store.folder] if store.is_local else [kept.folder]
+        scan.read(others, references, own)
+        if references and scan.files and all(file.reference for file in scan.files):
             raise UsageError("Every file is in the reference folder, so none is left to check.")
-        groups = _groups(run, scan, bool(against))
+        companions = Companions(scan.files, scan.downloads, scan.link_targets)
+        groups = _groups(run, scan, companions, bool(references))
         lesser = {member.file for group in groups for member in group.members[1:]}
         distinct = [file for file in scan.files if file not in lesser]
-        relatives = find_relatives(run, distinct, bool(against)) if related else []
+        relatives = find_relatives(run, distinct, bool(references)) if related or leaks else []
+        if leaks:
+            groups, relatives = leaks_of(scan.files, groups, relatives, companions), []
+        if confirmations is not None:
+            groups = only_confirmed(groups, confirmations)
+        groups = with_live_photos_whole(groups, companions)
     if kept.trouble:
-        run.problems.append(Problem(str(kept.folder), kept.trouble, fatal=False))
+        problems.append(Problem(str(kept.folder), kept.trouble, fatal=False))
     groups.sort(key=lambda group: (-group.saving, group.best.path))
     return Duplicates(
-        tuple(groups), tuple(relatives), tuple(run.problems), tuple(scan.files), scan.skipped
-    )
+        tuple(groups), tuple(relatives), tuple(problems), tuple(scan.files), scan.skipped,
+        tuple(scan.unread), leaks,
+    )  # fmt: skip
 
 
-def _listed(given: Any) -> list[Place]:
-    places = [given] if is_path(given) or isinstance(given, Url) else list(given)
-    if not all(is_path(place) or isinstance(place, Url) for place in places):
-        raise UsageError("Duplicates are found among paths and URLs only.")
-    # As a URL, a file of this machine could be taken for a copy of itself.
-    return [(isinstance(place, Url) and place.local_path()) or place for place in places]
+def _listed(
+    given: Any, stack: ExitStack, pool: Pool, problems: list[Problem]
+) -> list[Place | Given]:
+    """Named pictures are kept in a temporary folder for as long as `stack`."""
+    places: list[Place | Given] = []
+
+    def pairs() -> Iterator[Any]:
+        for each in [given] if is_path(given) or isinstance(given, Url) else given:
+            if is_pair(each):
+                yield each
+            elif isinstance(each, Url):
+                # As a URL, a file of this machine could be taken for a copy of itself.
+                places.append(each.local_path() or each)
+            elif is_path(each):
+                places.append(each)
+            else:
+                raise UsageError("Give paths, URLs, or pairs of a name and a picture.")
+
+    rest = pairs()
+    if first := next(rest, None):
+        if pool.distant:
+            raise UsageError("On a cluster, duplicates are found among paths and URLs only.")
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="twinprint-")))
+        places += list(spooled(chain([first], rest), folder, pool, problems))
+    return places
 
 
-def _name_of(place: Place) -> str:
-    return place.name if isinstance(place, Url) else absolute(place)
+def _name_of(place: Place | Given) -> str:
+    return place.name if isinstance(place, Url | Given) else absolute(place)
+
+
+def _folder_of(place: Place | Given) -> str:
+    if isinstance(place, Url):
+        return place.name.rstrip("/") + "/"
+    if isinstance(place, Given) or not os.path.isdir(place):  # noqa: PTH112 ("" is no folder)
+        raise UsageError(f"The preferred folder {_name_of(place)} does not exist.")
+    return os.path.normcase(os.path.realpath(place)).rstrip(os.sep) + os.sep
 
 
 def _marks(store: Store) -> dict[str, set[str]]:
@@ -94,15 +146,14 @@ def _marks(store: Store) -> dict[str, set[str]]:
     return marks
 
 
-def _groups(run: Run, scan: Scan, against: bool) -> list[Group]:
-    companions = Companions(scan.files, scan.downloads, scan.link_targets)
+def _groups(run: Run, scan: Scan, companions: Companions, against: bool) -> list[Group]:
     groups: list[Group] = []
     for kind in "image", "video":
         lesser = {member.file for group in groups for member in group.members[1:]}
         files = [file for file in scan.files if file.profile.kind == kind]
         order = partial(precedence, companions=companions, lesser=lesser)
         groups += _groups_among(run, scan, files, order, companions, against)
-    return with_live_photos_whole(groups, companions)
+    return groups
 
 
 def _groups_among(
@@ -134,7 +185,10 @@ def _links(
 ) -> dict[str, dict[str, list[Any]]]:
     """For each best copy's digest, its members' digests with their verdicts' fields."""
     state = key_of(
-        [(file.digest, file.path, file.modified_ns, file.reference) for file in contents],
+        [
+            (file.digest, file.path, file.modified_ns, file.reference, file.preference)
+            for file in contents
+        ],
         sorted((digest, sorted(others)) for digest, others in run.marks.items()),
     )
     links: dict[str, dict[str, list[Any]]]

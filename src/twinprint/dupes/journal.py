@@ -22,6 +22,8 @@ _FIRST_BYTES = 1 << 20
 class Move:
     source: Path
     target: Path
+    link: str | None = None
+    """What a symbolic link that takes the place of `source` says."""
 
 
 def is_record(path: Path) -> bool:
@@ -39,6 +41,7 @@ def write_record(folder: Path, moves: list[Move]) -> Path:
     """
     entries = [
         {"from": str(move.source), "to": move.target.relative_to(folder).as_posix()}
+        | ({"link": move.link} if move.link else {})
         for move in moves
     ]
     text = json.dumps({"format": _FORMAT, "version": _VERSION, "moves": entries}, indent=1)
@@ -64,7 +67,10 @@ def read_record(path: Path) -> list[Move]:
             raise ValueError
         if record["version"] > _VERSION:
             raise FormatError(f"{path} was written by a later release; upgrade twinprint.")
-        moves = [Move(Path(entry["from"]), folder / entry["to"]) for entry in record["moves"]]
+        moves = [
+            Move(Path(entry["from"]), folder / entry["to"], entry.get("link"))
+            for entry in record["moves"]
+        ]
     except MediaError as error:
         raise FormatError(f"{path}: {error}") from error
     except json.JSONDecodeError as error:

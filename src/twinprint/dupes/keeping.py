@@ -26,8 +26,6 @@ def why_keep(
         return "one is an SVG drawing, which programs draw differently"
     if best.profile.is_raw and best_path.with_suffix("") == path.with_suffix(""):
         return "shot together with the RAW file"
-    if not verdict and _may_be_one_file(path, best_path):
-        return "it may be the best copy itself, seen through another mount"
     if lacks:
         return f"better in one way: {', '.join(lacks)}"
     if verdict and (best.profile.partial or verdict.damaged[0]):
@@ -36,19 +34,37 @@ def why_keep(
         return "a few bytes differ, so either may be damaged"
     if sidecar := companions.unmatched_sidecar(path, best_path):
         return f"only it has {sidecar.name}"
-    if companions.is_linked_to(path):
-        return "a link leads to it"
+    if unsafe := why_unsafe_to_move(file, best, companions):
+        return unsafe
     if verdict and verdict.mirrored:
         return "a mirror image, which may be meant"
     if verdict and not verdict.proved:
         return "it cannot be told that it holds no detail of its own"
     if companions.live_video_of(file) and not companions.live_video_of(best):
         return "a Live Photo, and the best copy has no video"
-    if _APP_LIBRARY.search(file.path):
-        return "in an application's library, which only that application should change"
     if best_path.is_symlink() and not (best.reference or path.is_symlink()):
         return "the best copy is only a link"
     return None
+
+
+def why_unsafe_to_move(file: File, best: File, companions: Companions) -> str | None:
+    """What would break without this file, whatever it holds."""
+    if file.digest == best.digest and _may_be_one_file(Path(file.path), Path(best.path)):
+        return "it may be the best copy itself, seen through another mount"
+    if companions.is_linked_to(Path(file.path)):
+        return "a link leads to it"
+    if _APP_LIBRARY.search(file.path):
+        return "in an application's library, which only that application should change"
+    return None
+
+
+def only_confirmed(groups: list[Group], confirmed: set[frozenset[str]]) -> list[Group]:
+    def settled(member: Member, best: File) -> Member:
+        if member.keep or {member.file.digest, best.digest} in confirmed:
+            return member
+        return replace(member, keep="not confirmed on the review page")
+
+    return [Group(tuple(settled(each, group.best) for each in group.members)) for group in groups]
 
 
 def _may_be_one_file(first: Path, second: Path) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain, count, zip_longest
 from pathlib import Path
 
 from twinprint.catalogue.sources import absolute
@@ -15,7 +15,8 @@ from twinprint.dupes.records import Duplicates, File, Problem
 from twinprint.dupes.relocation import relocate, remove_twin, remove_unfinished_copy
 from twinprint.errors import FormatError, UsageError
 
-ONLY_LOCAL = "Copies are moved only when no URL is searched."
+ONLY_LOCAL = "Copies are moved only when no URL is searched, and no picture is given by name."
+NO_LINKS = "A link in place of a leak would put the reference itself into the set."
 
 
 @dataclass
@@ -37,25 +38,30 @@ class _Parcel:
     paths: list[Path]
 
 
-def move_copies(duplicates: Duplicates, folder: str | os.PathLike[str]) -> Moved:
+def move_copies(
+    duplicates: Duplicates, folder: str | os.PathLike[str], *, link: bool = False
+) -> Moved:
     """Move every spare copy below `folder`, with its sidecars. A Live Photo moves whole.
 
+    With `link`, a symbolic link to its best copy takes each one's place, and the sidecars stay.
     Raises `UsageError` if another move or undo is at work in that folder.
     """
     if not all(file.is_local for file in duplicates.files):
         raise UsageError(ONLY_LOCAL)
+    if link and duplicates.leaks:
+        raise UsageError(NO_LINKS)
     folder = Path(absolute(folder))
     moved = Moved(None)
     companions = Companions(duplicates.files)
-    parcels = list(_parcels(duplicates, companions))
+    parcels = list(_parcels(duplicates, companions, link))
     if not parcels:
         return moved
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        plans = list(_plans(parcels, folder))
+        plans = list(_plans(parcels, folder, link))
         moved.record = write_record(folder, [move for plan in plans for move in plan])
         for parcel, plan in zip(parcels, plans, strict=True):
-            _send(parcel, plan, companions, moved)
+            _send(parcel, plan, None if duplicates.leaks else companions, moved)
     return moved
 
 
@@ -93,18 +99,24 @@ def undo_moves(record: str | os.PathLike[str]) -> Moved:
     return moved
 
 
-def _send(parcel: _Parcel, plan: list[Move], companions: Companions, moved: Moved) -> None:
-    """All of it or none."""
+def _send(parcel: _Parcel, plan: list[Move], companions: Companions | None, moved: Moved) -> None:
+    """All of it or none. With `companions`, a copy stays for a sidecar that only it has."""
     name = parcel.copies[0][0].name
     doubt = _change_in(file for pair in parcel.copies for file in pair)
     for copy, best in parcel.copies:
-        if not doubt and (only := companions.unmatched_sidecar(Path(copy.path), Path(best.path))):
+        if (
+            companions
+            and not doubt
+            and (only := companions.unmatched_sidecar(Path(copy.path), Path(best.path)))
+        ):
             doubt = f"Not moved, because only it has {only.name}."
     if doubt:
         moved.problems.append(Problem(name, doubt))
         return
     sent = Moved(None, problems=moved.problems)
-    if all(_try_to_move(move.source, move.target, sent) for move in plan):
+    if all(
+        _try_to_move(move.source, move.target, sent) and _try_to_link(move, sent) for move in plan
+    ):
         # A run into another folder may have taken this copy for the best, and moved the other.
         if not (doubt := _change_in(best for _, best in parcel.copies)):
             moved.files += sent.files
@@ -122,7 +134,26 @@ def _change_in(files: Iterable[File]) -> str | None:
     return None
 
 
+def _try_to_link(move: Move, moved: Moved) -> bool:
+    try:
+        if move.link:
+            move.source.symlink_to(move.link)
+    except OSError as error:
+        message = f"Not moved, because no link can take its place: {error.strerror or error}."
+        moved.problems.append(Problem(str(move.source), message))
+        return False
+    return True
+
+
+def _remove_link(move: Move) -> None:
+    """Only the very link that was left, and only if there is a file to take its place."""
+    with suppress(OSError):
+        if move.link and os.path.lexists(move.target) and move.source.readlink() == Path(move.link):
+            move.source.unlink()
+
+
 def _bring_back(move: Move, moved: Moved) -> None:
+    _remove_link(move)
     here, home = os.path.lexists(move.target), os.path.lexists(move.source)
     if here and home:
         _drop_twin(move, moved)
@@ -165,7 +196,7 @@ def _try_to_move(source: Path, target: Path, moved: Moved) -> bool:
     return True
 
 
-def _parcels(duplicates: Duplicates, companions: Companions) -> Iterator[_Parcel]:
+def _parcels(duplicates: Duplicates, companions: Companions, link: bool) -> Iterator[_Parcel]:
     """Spare copies go together if they share a name or a sidecar."""
     spare = {Path(f.path): (f, group.best) for group in duplicates.groups for f in group.spare}
     # A preview may be a copy in its own right, and then its own group decides.
@@ -186,10 +217,10 @@ def _parcels(duplicates: Duplicates, companions: Companions) -> Iterator[_Parcel
                     going.append(other)
         # A file that stays keeps what it shares.
         sidecars = [s for s, its in users.items() if seen.issuperset(its) and s not in grouped]
-        yield _Parcel([spare[each] for each in going], going + sidecars)
+        yield _Parcel([spare[each] for each in going], going if link else going + sidecars)
 
 
-def _plans(parcels: list[_Parcel], folder: Path) -> Iterator[list[Move]]:
+def _plans(parcels: list[_Parcel], folder: Path, link: bool) -> Iterator[list[Move]]:
     """Files keep their names and subfolders. Where one is taken, a parcel goes into "2", "3"..."""
     parents = {parcel.paths[0].parent for parcel in parcels}
     one_drive = len({parent.anchor for parent in parents}) == 1
@@ -202,4 +233,12 @@ def _plans(parcels: list[_Parcel], folder: Path) -> Iterator[list[Move]]:
             if not any(os.path.lexists(path) or str(path).lower() in taken for path in targets):
                 break
         taken.update(str(path).lower() for path in targets)
-        yield [Move(*pair) for pair in zip(parcel.paths, targets, strict=True)]
+        links = [_link_to(best, copy) for copy, best in parcel.copies] if link else []
+        yield [Move(*each) for each in zip_longest(parcel.paths, targets, links)]
+
+
+def _link_to(best: File, copy: File) -> str:
+    """Relative, so that the library can be moved as a whole."""
+    target = Path(os.path.realpath(best.path))
+    folder = Path(os.path.realpath(Path(copy.path).parent))
+    return os.path.relpath(target, folder) if target.anchor == folder.anchor else str(target)

@@ -39,6 +39,7 @@ def precedence(file: File, companions: Companions, lesser: Container[File]) -> t
         not file.reference,
         _is_discarded(file),
         Path(file.path).is_symlink(),
+        -file.preference,
         not (still is not file or companions.live_video_of(file)),
         still in lesser,
         not companions.valued_sidecars(Path(still.path)),
@@ -67,7 +68,8 @@ def lead(first: File, second: File, verdict: Verdict) -> int:
 def _essentials(file: File, damaged: bool = False) -> tuple[int, ...]:
     """What counts for more than the picture's quality."""
     whole = not (damaged or file.profile.partial)
-    return file.reference, not _is_discarded(file), whole, file.profile.is_raw, file.profile.sounds
+    place = file.reference, not _is_discarded(file), whole, file.preference
+    return *place, file.profile.is_raw, file.profile.sounds
 
 
 def _is_discarded(file: File) -> bool:
@@ -94,6 +96,8 @@ def describe(
             words = [shortfall for _, shortfall in contrasts] or ["the same picture"]
             reason = ", ".join([*dict.fromkeys(words)] + ["turned or mirrored"] * verdict.turned)
             lacks = [merit for merit, _ in _contrasts(file, best, verdict.swapped())]
+        if best.preference > file.preference:
+            merits.append("in a preferred folder")
         if _is_discarded(file) and not _is_discarded(best):
             merits.append("not in the trash")
         if companions.unmatched_sidecar(Path(best.path), Path(file.path)):

@@ -115,10 +115,14 @@ class File:
     """Whether its bytes have another name too, so that removing this one frees nothing."""
     reference: bool
     profile: Profile
+    preference: int = 0
+    """Above 0 in a folder whose copies are preferred; the higher, the more."""
+    given: bool = False
+    """Whether it came with a name in place of a path, and so is no file of the caller's."""
 
     @property
     def is_local(self) -> bool:
-        return isinstance(self.source, str)
+        return isinstance(self.source, str) and not self.given
 
     def is_unchanged(self) -> bool:
         try:
@@ -210,6 +214,10 @@ class Duplicates:
     """Every picture and video that was read."""
     skipped: int
     """Files that are not media, or that an earlier run moved aside."""
+    unread: tuple[Problem, ...] = ()
+    """Those of them that are not media, each with the reason."""
+    leaks: bool = False
+    """Whether `spare` means that a file leaks a reference, and not that it holds nothing more."""
 
     @property
     def saving(self) -> int:

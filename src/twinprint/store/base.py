@@ -245,6 +245,10 @@ class Store(ABC):
     def not_copies(self, digest: str | None = None) -> list[NotCopy]:
         """Every pair, or those that hold `digest`."""
 
+    @abstractmethod
+    def confirmations(self) -> set[frozenset[str]]:
+        """The pairs of digests that have been confirmed as copies on the review page."""
+
     # The whole
 
     @abstractmethod

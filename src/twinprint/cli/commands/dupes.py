@@ -27,10 +27,28 @@ if TYPE_CHECKING:
     help="List only what duplicates a file in this folder, which is always kept. May be repeated.",
 )
 @click.option(
+    "--leaks",
+    is_flag=True,
+    help="With --against: any copy of a reference is spare, even a better, cut or edited one.",
+)
+@click.option(
+    "--prefer",
+    metavar="FOLDER",
+    multiple=True,
+    help="Keep this folder's copy as the best. May be repeated; the first counts most.",
+)
+@options.exclude
+@click.option(
+    "--confirmed", is_flag=True, help="A copy is spare only if it was confirmed on the review page."
+)
+@click.option(
     "--move-to",
     metavar="FOLDER",
     type=click.Path(file_okay=False),
     help="Move the spare copies there. `twinprint undo` brings them back.",
+)
+@click.option(
+    "--link", is_flag=True, help="Leave a link to the best copy in place of each moved file."
 )
 @reporting.report
 @options.force
@@ -52,7 +70,12 @@ def dupes(
     paths: tuple[str, ...],
     related: bool,
     against: tuple[str, ...],
+    leaks: bool,
+    prefer: tuple[str, ...],
+    exclude: tuple[str, ...],
+    confirmed: bool,
     move_to: str | None,
+    link: bool,
     report: Path | None,
     force: bool,
     as_json: bool,
@@ -67,7 +90,7 @@ def dupes(
     """Group the files that are the same but for size, encoding or orientation, best copy first.
 
     Deletes nothing, and registers nothing: the catalogue, and the default one, only supply the
-    pairs that were marked with `not-duplicate`. Exits with 0 if something matched, 1 if nothing
+    verdicts of `not-duplicate` and the review page. Exits with 0 if something matched, 1 if nothing
     did, and 2 after any error.
     """
     from rich.filesize import decimal
@@ -75,11 +98,13 @@ def dupes(
     from twinprint.catalogue.urls import is_url, without_secrets
     from twinprint.cli import duplicates
     from twinprint.dupes import find_duplicates, move_copies
-    from twinprint.dupes.moving import ONLY_LOCAL
+    from twinprint.dupes.moving import NO_LINKS, ONLY_LOCAL
 
     page_file = reporting.check_choices(as_json, as_csv, report, force)
     if missing := [each for each in against if not (is_url(each) or os.path.exists(each))]:  # noqa: PTH110
         raise UsageError(f"The reference folder {missing[0]} does not exist.")
+    if link and (leaks or move_to is None):
+        raise UsageError(NO_LINKS if leaks else "--link needs --move-to.")
     if move_to is not None:
         if any(map(is_url, paths + against)):
             raise UsageError(ONLY_LOCAL)
@@ -91,6 +116,7 @@ def dupes(
         with _Stages() as stages:
             found = find_duplicates(
                 remote.places(paths), against=remote.places(against), related=related,
+                leaks=leaks, prefer=remote.places(prefer), exclude=exclude, confirmed=confirmed,
                 catalogue=location, cache=cache, pool=cluster or pool, progress=stages.show,
             )  # fmt: skip
         failed = _tell(found.problems)
@@ -100,6 +126,7 @@ def dupes(
             reporting.print_csv(duplicates.csv_rows(found))
         else:
             duplicates.print_table(found)
+        duplicates.name_unread(found)
         output.note(duplicates.summary(found))
         if page_file:
             reporting.save_page(
@@ -107,7 +134,7 @@ def dupes(
             )
     if move_to is not None:
         try:
-            moved = move_copies(found, move_to)
+            moved = move_copies(found, move_to, link=link)
         except KeyboardInterrupt:
             output.note(f"To bring back what has moved: {output.command('undo', move_to)}")
             raise

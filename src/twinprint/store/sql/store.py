@@ -279,6 +279,11 @@ class SqlStore(Store, Generic[DatabaseT]):
             found = self.database.ask(query, *[bytes.fromhex(digest)] * 2)
         return list(map(rows.to_not_copy, found))
 
+    def confirmations(self) -> set[frozenset[str]]:
+        with self.database.snapshot() as connection:
+            confirmed = (r for r in self._reviews(connection) if r.collection == "confirmations")
+            return {frozenset(review.key.split("-")) for review in confirmed}
+
     def dump(self) -> Generator[Entry, None, None]:
         linked = f"{_FINGERPRINTS} WHERE original = ? ORDER BY links.method"
         placed = f"{_PLACES} WHERE original = ? ORDER BY name"

@@ -68,7 +68,7 @@ def compare_search(real):
     index, flat = HammingIndex(), faiss.IndexBinaryFlat(256)
     flat.add(hashes)
     index.add(np.arange(INDEXED), hashes.view(KEY)[:, 0])
-    _, building = timed(index.near, queries[0])
+    _, building = timed(index.near, queries[:, 0])  # So many at once make it sort.
     found, our_time = timed(lambda: [index.near(query) for query in queries])
     truth, flat_time = timed(lambda: [flat.range_search(q, MATCH_DISTANCE + 1)[2] for q in queries])
     whole = sum(set(ids) <= near for ids, near in zip(truth, found, strict=True))

@@ -14,8 +14,8 @@ PASSWORD = "hunter2-sesame"
 
 
 class Postgres:
-    def __init__(self, folder, programs):
-        self._folder, self._programs = folder, programs
+    def __init__(self, folder, programs, buffers):
+        self._folder, self._programs, self._buffers = folder, programs, buffers
         # The server refuses to run as root.
         self._options = {"cwd": folder, "user": "nobody" if os.geteuid() == 0 else None}
         if self._options["user"]:
@@ -39,7 +39,7 @@ class Postgres:
     def start(self):
         from psycopg.pq import PGconn, Ping
 
-        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-B", "2048"]
+        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-B", self._buffers]
         settings += ["-c", "autovacuum=off"]  # It would change plans at a moment of its own.
         with (self._folder / "log").open("ab") as log:
             command = [self._programs / "postgres", "-D", "data", *settings]
@@ -51,6 +51,10 @@ class Postgres:
 
         wait_for(ready)
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def stop(self, *, crash=True):
         self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
         self._process.wait()
@@ -61,14 +65,14 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(buffers="16MB"):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = debian[-1] if debian else shutil.which("initdb")
     if not initdb:
         lacking("PostgreSQL")
     # Not pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="twinprint-postgres-") as folder:
-        server = Postgres(Path(folder), Path(initdb).resolve().parent)
+        server = Postgres(Path(folder), Path(initdb).resolve().parent, buffers)
         server.start()
         try:
             yield server

@@ -10,7 +10,7 @@ from twinprint.catalogue.handle import Handle, method_called, wrong_kind
 from twinprint.catalogue.sources import digest_of, warnings_of
 from twinprint.errors import CatalogueError, MediaError, TooLittleDetail
 from twinprint.media import Media, open_any
-from twinprint.methods import SOUND_METHOD
+from twinprint.methods import LIST_METHOD, SOUND_METHOD
 from twinprint.store import Fingerprint, Original, Registration, Store
 from twinprint.workers import alive, report
 
@@ -68,9 +68,9 @@ def prepare(handle: Handle, order: Order) -> Prepared:
     if order.path and not is_as_stamped(order.path, facts):
         raise MediaError("The file changed while it was being read; add it again.")
     keys = []
-    # Shards derive their own keys, on the machines that keep them.
+    # Shards derive their own keys, on the machines that keep them, and so does a flat index.
     for new in () if handle.sharded else fingerprints:
-        if new.method not in ready and new.id and new.data is not None:
+        if new.method not in (*ready, LIST_METHOD) and new.id and new.data is not None:
             alive()
             method = method_called(new.method)
             keys.append((new.method, method.keys_version, new.id, method.keys(new.data)))

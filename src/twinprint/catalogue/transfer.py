@@ -1,9 +1,10 @@
 """Moving whole catalogues, and others' hash lists, in and out."""
 
+import gc
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -107,14 +108,14 @@ def import_(
     An open file must be a hash list.
     """
     if not isinstance(source, Path):
-        return _import_list(store, source, "The list", "video", order)
+        return import_list(store, source, "The list", "video", order)
     try:
         file = open_path(source)
     except MediaError as error:
         raise FormatError(f"{source}: {error}") from error
     with file:
         if not is_archive(file):
-            return _import_list(store, file, str(source), str(source.absolute()), order)
+            return import_list(store, file, str(source), str(source.absolute()), order)
         if order.sync or order.dry_run or order.type:
             raise UsageError("--sync, --dry-run and --type are for hash lists, not exports.")
         try:
@@ -128,7 +129,20 @@ def import_(
     return Imported(counts, tuple(sorted(methods)))
 
 
-def _import_list(
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Python's search for cycles would go through a list's millions of tuples again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
+def import_list(
     store: Store, file: IO[bytes], shown: str, video_name: str, order: Import
 ) -> Imported:
     from twinprint.exchange.hashlist.reading import read_file

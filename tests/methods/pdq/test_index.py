@@ -14,11 +14,12 @@ def filled(hashes, batches=1):
     index = HammingIndex()
     for rows in np.array_split(np.arange(len(hashes)), batches):
         index.add(rows + 1, hashes[rows].view(KEY)[:, 0])
-        index.near(hashes[:1])
+        if len(hashes) > 1000 and rows[-1] < 8000:  # Any later ones are left to be scanned.
+            index._sort()
     return index
 
 
-@pytest.mark.parametrize(("count", "batches"), [(100, 1), (9000, 1), (9000, 9)])
+@pytest.mark.parametrize(("count", "batches"), [(100, 1), (5000, 1), (9000, 1), (9000, 9)])
 def test_everything_within_31_bits_is_found(count, batches):
     rng = np.random.default_rng(0)
     hashes = rng.integers(0, 256, (count, 32), np.uint8)
@@ -61,8 +62,16 @@ def test_a_static_shot_hides_nothing_behind_it():
     copy = flipped(other, np.arange(0, 80, 8))
     index = HammingIndex()
     index.add(np.array([1] * 3000 + [2]), np.vstack([shot, other]).view(KEY)[:, 0])
+    index._sort()
     assert index.near(shot[:50]) == {1}
     assert index.near(np.vstack([shot[:50], copy])) == {1, 2}
+
+
+def test_hashes_are_sorted_only_once_scanning_has_cost_as_much():
+    hashes = np.random.default_rng(4).integers(0, 256, (9000, 32), np.uint8)
+    index = filled(hashes)
+    assert (index.near(hashes[:8]), len(index._rows)) == (set(range(1, 9)), 0)
+    assert (index.near(hashes[:900]), len(index._rows)) == (set(range(1, 901)), 16 * 9000)
 
 
 def test_an_empty_index_finds_nothing():

@@ -5,6 +5,7 @@ that are at most 31 bits apart differ by at most one bit in one of their sixteen
 So only the hashes that have such a word are compared: one in 240.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,53 +19,66 @@ _WORDS = 16
 _VALUES = 1 << 16
 _FLIPS = np.array([0, *(1 << bit for bit in range(16))], np.uint16)
 _TABLES = np.arange(_WORDS)[:, None] * _VALUES
-# New hashes are scanned until they number this many, or this share of the rest, and then sorted.
-_FEW, _SHARE = 2048, 1 / 32
-_CROWDED = 64
+_BLOCK = 8192
+"""Smaller batches of new hashes are joined up to this size."""
+_AT_ONCE = 16
+"""Queries in one scan. Each frame of a static shot is near thousands of hashes."""
+_SCANS_FOR_A_SORT = 300
+"""Sorting a hash takes about as long as scanning it so many times."""
+_LEAST_SORT = 10_000
+"""The tables take as long to lay out as so many hashes do to sort."""
+_FEW, _CROWDED = 2048, 64
 
 
 class HammingIndex:
+    """New hashes are scanned until that has taken as long as sorting all would have.
+
+    So one search of a large list sorts nothing, and many searches lose little.
+    """
+
     def __init__(self) -> None:
-        self._count = 0
+        self._unsorted: list[tuple[NDArray[np.int64], NDArray[np.uint16]]] = []
+        self._scanned = 0
         self._ids = np.empty(0, np.int64)
         self._words = np.empty((0, _WORDS), np.uint16)
-        self._sorted = 0
         # For each word and each of its values, the rows that have it: _rows[_starts[n]:...].
         self._rows = np.empty(0, np.uint32)
         self._starts = np.empty(0, np.int64)
 
     def add(self, ids: NDArray[np.int64], keys: NDArray[Any]) -> None:
-        first, self._count = self._count, self._count + len(ids)
-        if self._count > len(self._ids):
-            room = max(self._count, 2 * len(self._ids))
-            self._ids = np.resize(self._ids, room)
-            self._words = np.resize(self._words, (room, _WORDS))
-        self._ids[first : self._count] = ids
-        self._words[first : self._count] = keys["words"]
+        """The arrays are kept, not copied."""
+        words = np.ascontiguousarray(keys["words"])
+        if self._unsorted and len(self._unsorted[-1][0]) + len(ids) <= _BLOCK:
+            last_ids, last_words = self._unsorted.pop()
+            ids, words = np.concatenate([last_ids, ids]), np.concatenate([last_words, words])
+        self._unsorted.append((ids, words))
 
     def near(self, hashes: NDArray[np.uint8]) -> set[int]:
         """The ids that have a hash close to any of `hashes`, of shape (n, 32)."""
-        if self._count - self._sorted > max(_FEW, _SHARE * self._sorted):
+        queries = as_keys(hashes)["words"]
+        unsorted = sum(len(ids) for ids, _ in self._unsorted)
+        self._scanned += len(queries) * unsorted
+        if self._scanned > _SCANS_FOR_A_SORT * (_LEAST_SORT + len(self._ids) + unsorted):
             self._sort()
-        found: set[int] = set()
+        found = set(self._scan(queries))
         thinned: dict[int, NDArray[np.uint32]] = {}
-        for words in as_keys(hashes)["words"]:
+        for words in queries if len(self._ids) else ():
             count = len(found)
-            found.update(self._scan(words).tolist())
-            if self._sorted:
-                rows = self._look_up(words, found, thinned)
-                close = _weights(self._words.take(rows, axis=0) ^ words) <= REACH
-                found.update(self._ids[rows[close]].tolist())
+            rows = self._look_up(words, found, thinned)
+            close = _weights(self._words.take(rows, axis=0) ^ words) <= REACH
+            found.update(self._ids[rows[close]].tolist())
             if len(found) > count:
                 thinned.clear()
         return found
 
-    def _scan(self, words: NDArray[np.uint16]) -> NDArray[np.int64]:
+    def _scan(self, queries: NDArray[np.uint16]) -> Iterator[int]:
         """Among the unsorted hashes, the same ones that would be found once sorted."""
-        differences = self._words[self._sorted : self._count] ^ words
-        close = np.flatnonzero(_weights(differences) <= REACH)
-        shares_a_word = (np.bitwise_count(differences[close]) <= 1).any(axis=1)
-        return self._ids[self._sorted + close[shares_a_word]]
+        for ids, held in self._unsorted:
+            for start in range(0, len(queries), _AT_ONCE):
+                batch = queries[start : start + _AT_ONCE]
+                asked, rows = _within_reach(batch, held)
+                shares_a_word = (np.bitwise_count(batch[asked] ^ held[rows]) <= 1).any(axis=1)
+                yield from np.unique(ids[rows[shares_a_word]]).tolist()
 
     def _look_up(
         self, words: NDArray[np.uint16], found: set[int], thinned: dict[int, NDArray[np.uint32]]
@@ -88,20 +102,38 @@ class HammingIndex:
         return np.concatenate([self._rows[places], *parts])
 
     def _sort(self) -> None:
-        self._rows = np.empty(_WORDS * self._count, np.uint32)
+        parts = [(self._ids, self._words)] * bool(len(self._ids)) + self._unsorted
+        joined = map(np.concatenate, zip(*parts, strict=True))
+        self._ids, self._words = parts[0] if len(parts) == 1 else joined
+        self._unsorted, self._scanned = [], 0
+        self._rows = np.empty(self._words.size, np.uint32)
         sizes = []
         for table, column in zip(self._rows.reshape(_WORDS, -1), self._words.T, strict=True):
-            values = column[: self._count].copy()
+            values = column.copy()
             table[:] = np.argsort(values, kind="stable")
             sizes.append(np.bincount(values, minlength=_VALUES))
         self._starts = np.concatenate([[0], *sizes]).cumsum()
-        self._sorted = self._count
 
 
 def as_keys(hashes: NDArray[np.uint8]) -> NDArray[Any]:
     """The distinct hashes among `hashes`, of shape (n, 32)."""
     distinct = dict.fromkeys(bits.tobytes() for bits in hashes)
     return np.frombuffer(b"".join(distinct), KEY)
+
+
+def _within_reach(queries: NDArray[np.uint16], held: NDArray[np.uint16]) -> tuple[Any, Any]:
+    """The rows in each of every pair that is at most `REACH` bits apart."""
+    if len(held) <= _FEW:  # Not worth the time that FAISS takes to load.
+        differences = (queries[:, None] ^ held).reshape(-1, _WORDS)
+        return np.divmod(np.flatnonzero(_weights(differences) <= REACH), len(held))
+    import faiss
+
+    pointers = (faiss.swig_ptr(each.view(np.uint8)) for each in (queries, held))
+    result = faiss.RangeSearchResult(len(queries))
+    faiss.hamming_range_search(*pointers, len(queries), len(held), REACH + 1, 2 * _WORDS, result)
+    limits = faiss.rev_swig_ptr(result.lims, len(queries) + 1).astype(np.intp)
+    rows = faiss.rev_swig_ptr(result.labels, int(limits[-1])).copy()
+    return np.arange(len(queries)).repeat(np.diff(limits)), rows
 
 
 def _weights(differences: NDArray[np.uint16]) -> NDArray[np.uint16]:

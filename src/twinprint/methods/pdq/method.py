@@ -1,19 +1,20 @@
 """The method: a query is hashed in eight orientations, and the best of them is reported."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twinprint.errors import TooLittleDetail
+from twinprint.errors import FormatError, TooLittleDetail
 from twinprint.media import Media
 from twinprint.methods.base import Fetch, Method
 from twinprint.methods.pdq.comparison import THRESHOLD, Comparison
-from twinprint.methods.pdq.hashes import MIN_QUALITY, VERSION, Hashes
+from twinprint.methods.pdq.hashes import MIN_QUALITY, VERSION, Hashes, listed_stills
 from twinprint.methods.pdq.hashing import MIRRORED
-from twinprint.methods.pdq.index import HammingIndex, as_keys
+from twinprint.methods.pdq.index import KEY, HammingIndex, as_keys
 from twinprint.methods.pdq.sampling import Sampling, hash_media, sample_query
 from twinprint.records import Finding
 
@@ -33,6 +34,17 @@ class Pdq(Method[HammingIndex]):
     def keys(self, fingerprint: bytes) -> NDArray[Any]:
         hashes = Hashes.from_bytes(fingerprint)
         return as_keys(hashes.bits[hashes.usable])
+
+    def keys_of_many(self, fingerprints: Sequence[bytes]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+        """As `index.flat.FlatKeyed` asks."""
+        is_still, bits = listed_stills(fingerprints)
+        owners, keys = [np.flatnonzero(is_still)], [bits.reshape(-1).view(KEY)]
+        for place in np.flatnonzero(~is_still).tolist():
+            with suppress(FormatError):
+                keys.append(self.keys(fingerprints[place]))
+                owners.append(np.full(len(keys[-1]), place))
+        order = np.concatenate(owners).argsort(kind="stable")
+        return np.concatenate(owners)[order], np.concatenate(keys)[order]
 
     def new_index(self) -> HammingIndex:
         return HammingIndex()

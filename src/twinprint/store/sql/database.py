@@ -11,6 +11,9 @@ from twinprint.errors import UsageError
 
 T = TypeVar("T")
 
+MOST_VALUES = 999
+"""In one statement, for SQLite before 3.32."""
+
 
 class Connection(Protocol):
     def execute(self, statement: str, values: Sequence[Any] = ..., /) -> Any:

@@ -1,7 +1,7 @@
 """Putting a hash list into a collection, inside the caller's transaction.
 
 The list is compared with the collection in memory. Only the difference is written: a table at a
-time, each in the order of its index.
+time.
 """
 
 import json
@@ -21,13 +21,11 @@ from twinprint.store.records import (
     fingerprint_id,
 )
 from twinprint.store.sql import collections, events, rows
-from twinprint.store.sql.database import Connection, Database
+from twinprint.store.sql.database import MOST_VALUES, Connection, Database
 from twinprint.store.sql.rows import IN_RANGE, decode, encode
 from twinprint.store.sql.writing import Writer
 
 _LOW_QUALITY = "Its hash has too low a quality to match anything."
-_AT_ONCE = 900
-"""Values in one statement. SQLite before 3.32 takes 999."""
 _MOST_NAMED = 10_000
 """Of each kind of change, in the record."""
 _HELD = """SELECT {0}.name, id, label, digest IS NOT NULL, coalesce(fingerprint, 0)
@@ -81,7 +79,7 @@ def apply(database: Database[Any], connection: Connection, made: Plan, mode: Lis
     for each in made.overlapping:
         original = Original(
             name=each.name, collection=made.collection, kind=each.kind, added=now,
-            label=each.label, warnings=_warnings(each),
+            label=each.label, warnings=(_LOW_QUALITY,) * (not any(_ids(each))),
         )  # fmt: skip
         Writer(database, connection).register(Registration(original, each.fingerprints))
     named = changes.named()
@@ -153,36 +151,48 @@ def _keep(made: Plan, listed: ListedHash, old: _Held, label: bytes | None) -> No
 
 
 def _insert(database: Database[Any], connection: Connection, made: Plan, now: float) -> None:
-    prefix = key_of(made.collection, "")
-    new = sorted(made.new, key=itemgetter(0))
-    warned = json.dumps([_LOW_QUALITY])
+    """In the order of the fingerprints' ids, so that only the index of names fills at random."""
+    prefix, warned = key_of(made.collection, ""), json.dumps([_LOW_QUALITY])
+    new = sorted(
+        (
+            (
+                _ids(each)[0],
+                _key(prefix, each),
+                encode(each.label),
+                each.kind,
+                each.fingerprint,
+                *each[4:],
+            )
+            for each in made.new
+        ),
+        key=itemgetter(0),
+    )
     database.insert_all(
         connection,
         "originals (name, kind, added, label, warnings, partial)",
         (
-            (_key(prefix, each), each.kind, now, encode(each.label),
-             warned if _warnings(each) else "[]", False)
-            for each in new
+            (key, kind, now, label, "[]" if id_ or others else warned, False)
+            for id_, key, label, kind, _, _, _, others in new
         ),
-    )  # fmt: skip
+    )
     # Writers take turns, so the new rows' ids follow one another.
     [(last,)] = connection.execute("SELECT max(id) FROM originals")
     links, fingerprints = [], {}
-    for original, (_, _, data, _, method, version, others) in enumerate(new, last + 1 - len(new)):
-        if id_ := data and fingerprint_id(method, version, data):
-            fingerprints[id_] = id_, method, version, data
-        links.append((original, method, version, id_))
+    for original, row in enumerate(new, last + 1 - len(new)):
+        id_, _, _, _, data, method, version, others = row
+        fingerprints[id_] = id_, method, version, data
+        links.append((original, method, version, id_ or None))
         for other in others:
-            if other.id and other.data:
-                fingerprints[other.id] = other.id, other.method, other.version, other.data
+            fingerprints[other.id or 0] = other.id, other.method, other.version, other.data
             links.append((original, other.method, other.version, other.id))
+    fingerprints.pop(0, None)
     if connection.execute("SELECT 1 FROM fingerprints LIMIT 1").fetchone():
-        for marks, ids in _batches(sorted(fingerprints)):
+        for marks, ids in _batches(list(fingerprints)):
             query = f"SELECT id FROM fingerprints WHERE id IN ({marks})"
             for (id_,) in connection.execute(query, ids).fetchall():
                 del fingerprints[id_]
-    in_order = sorted(fingerprints.values(), key=itemgetter(0))
-    database.insert_all(connection, "fingerprints (id, method, version, data)", in_order)
+    into = "fingerprints (id, method, version, data)"
+    database.insert_all(connection, into, fingerprints.values())
     database.insert_all(connection, "links (original, method, version, fingerprint)", links)
 
 
@@ -197,10 +207,6 @@ def _ids(listed: ListedHash) -> tuple[int, ...]:
     return (first, *(each.id or 0 for each in others)) if others else (first,)
 
 
-def _warnings(listed: ListedHash) -> tuple[str, ...]:
-    return () if listed.fingerprint or listed.others else (_LOW_QUALITY,)
-
-
 def _by_key(found: Iterator[_Held]) -> dict[bytes, _Held]:
     """From a row for each of an original's fingerprints."""
     held: dict[bytes, _Held] = {}
@@ -211,6 +217,6 @@ def _by_key(found: Iterator[_Held]) -> dict[bytes, _Held]:
 
 
 def _batches(values: list[Any]) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    for start in range(0, len(values), _AT_ONCE):
-        batch = tuple(values[start : start + _AT_ONCE])
+    for start in range(0, len(values), MOST_VALUES):
+        batch = tuple(values[start : start + MOST_VALUES])
         yield rows.marks(batch), batch

@@ -7,13 +7,14 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from twinprint import files
 from twinprint.errors import CatalogueError
-from twinprint.store.sql.database import Connection, Database, T, UnreadableRow
+from twinprint.store.sql.database import MOST_VALUES, Connection, Database, T, UnreadableRow
 from twinprint.store.sqlite import machine
 from twinprint.store.sqlite.schema import ADDED_TABLES, APPLICATION_ID, FORMAT, SCHEMA
 
@@ -76,10 +77,15 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             return work(connection)
 
     def insert_all(self, connection: Connection, into: str, rows: Iterable[Sequence[Any]]) -> None:
+        rows, width = iter(rows), into.count(",") + 1
+        marks = f"({', '.join('?' * width)})"
         [(usual,)] = connection.execute("PRAGMA cache_size")
         connection.execute(f"PRAGMA cache_size = -{_BULK_CACHE}")
         try:
-            connection.executemany(f"INSERT INTO {into} VALUES ({'?, ' * into.count(',')}?)", rows)
+            # Each statement has a cost of its own, which is that of several rows.
+            while batch := list(islice(rows, MOST_VALUES // width)):
+                statement = f"INSERT INTO {into} VALUES {', '.join([marks] * len(batch))}"
+                connection.execute(statement, list(chain.from_iterable(batch)))
         finally:
             connection.execute(f"PRAGMA cache_size = {usual}")
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 Kind = Literal["image", "video", "audio"]
 Channel = Literal["picture", "sound"]
+OriginalKind = Literal[Kind, "file"]
+"""Of a `file`, a list has given only a digest."""
 DEFAULT_COLLECTION = "default"
 Relation = Literal["same", "part", "altered"]
 Why = Literal["template", "scene", "redrawn", "sound"]

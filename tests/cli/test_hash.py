@@ -45,7 +45,7 @@ def test_a_batch_goes_on_past_bad_files():
     Path("in/dark.png").write_bytes(saved(scene() * 0))
     result = run("in", "--json", "--label", "ours")
     still, video, dark = map(json.loads, result.stdout.splitlines())
-    assert still == {"file": "in/a.png", "hash": still["hash"], "quality": 100, "label": "ours"}
+    assert still == {"file": "a.png", "hash": still["hash"], "quality": 100, "label": "ours"}
     assert bytes.fromhex(still["hash"]).hex() == still["hash"]
     assert [frame[64:] for frame in video["vpdq"]] == [f",100,{n}.000" for n in range(3)]
     assert dark["quality"] == 0
@@ -59,7 +59,7 @@ def test_a_batch_goes_on_past_bad_files():
 
 @pytest.mark.parametrize("options", [(), ("--format", "csv"), ("--method", "keyframe-lcs")])
 def test_the_output_is_read_back_and_matches(options):
-    result = run("in", *options)
+    result = run("in", "--with-folders", *options)
     entries = imported(result.stdout)
     assert result.exit_code == 0
     assert [(entry.name, entry.kind) for entry in entries] == [

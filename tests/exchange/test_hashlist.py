@@ -166,6 +166,44 @@ def test_a_bad_line_is_named(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"id,type,hash\n7,PDQ,{A}\n7,SHA-256,{B}\n8,url,x\n7,video_md5,{C[:32]}\n",
+        f"id;pdq;sha256;md5\n7;{A};{B};{C[:32]}\n",
+        f"pdq {A} x7\nsha256 {B} x7\nraw_text two\nlines\nmd5 {C[:32]} x7\n",
+        json.dumps({"id": 7, "signals": {"pdq": A, "sha256": B, "url": "x", "video_md5": C[:32]}}),
+        json.dumps(
+            [{"id": 7, "pdq": A, "sha256": B, "md5": C[:32]},
+             {"id": 8, "enabled": False, "signals": {"pdq": C}}],
+        ),
+    ],
+)  # fmt: skip
+def test_the_hashes_of_one_id_are_one_entry(tmp_path, text):
+    (tmp_path / "list").write_text(text)
+    [entry] = read_hash_list(tmp_path / "list")
+    assert (entry.name.lstrip("x"), rows(entry.fingerprint)) == ("7", [(A, 100, 0)])
+    digests = [(each.method, each.data.hex()) for each in entry.others]
+    assert digests == [("sha256", B), ("md5", C[:32])]
+
+
+def test_the_details_of_metas_hasher(read):
+    lines = f"hash={A},norm=128,delta=0,quality=90,filename=a,b=c.jpg\nhash={B},quality=9\n"
+    assert read(lines) == [("a,b=c.jpg", None, [(A, 90, 0)]), (f"pdq:{B}", None, [])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"pdq {A} 'x' POSITIVE_CLASS b,a\npdq {B} 'x' NEGATIVE_CLASS\npdq {A} 'y' DISPUTED a\n",
+        "signal_type,signal_str,collab,category,tags\n"
+        f"pdq,{A},x,POSITIVE_CLASS,b a\npdq,{B},x,NEGATIVE_CLASS,\npdq,{A},y,DISPUTED,a\n",
+    ],
+)
+def test_opinions_become_labels_and_a_harmless_hash_is_left_out(read, text):
+    assert read(text) == [(f"pdq:{A}", "x, POSITIVE_CLASS, a, b, y, DISPUTED", [(A, 100, 0)])]
+
+
 def test_a_missing_or_huge_list_is_refused(tmp_path):
     with pytest.raises(FormatError, match="no such file"):
         next(read_hash_list(tmp_path / "list"))

@@ -75,9 +75,13 @@ class Site(Client):
 
 
 @contextmanager
-def serving(folder, pool, *, token=TOKEN, methods=(), recipients=(), **limits):
+def serving(folder, pool, *, token=TOKEN, methods=(), recipients=(), look_back_days=None, **limits):
     settings = Settings(
-        token=token, methods=methods, recipients=recipients, limits=Limits(**limits)
+        token=token,
+        methods=methods,
+        recipients=recipients,
+        look_back_days=look_back_days,
+        limits=Limits(**limits),
     )
     services = Services(Catalogue(folder, pool=pool, jobs=1), settings)
     server, listener = running.new_server(services), running.listen("127.0.0.1", 0)

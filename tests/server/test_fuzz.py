@@ -15,7 +15,9 @@ VIEWS = {
 }
 ORDER = {"threshold": 0.5, "job": "false"}
 QUERIES = {
-    "/v1/originals": {"search": "a", "after": "YQ", "limit": 5},
+    "/v1/originals": {"search": "a", "after": "YQ", "limit": 5, "collection": "a", "since": 0},
+    "/v1/audit": {"after": 0, "limit": 5},
+    "/v1/look-back": {"after": 0, "limit": 5},
     "/v1/review": {"status": "waiting", "after": 0, "limit": 5},
     "/v1/groups": {"status": "waiting", "after": 0, "limit": 5},
     "/login": {"token": "x"},
@@ -24,16 +26,31 @@ QUERIES = {
 FORMS = {
     "/v1/find": {"method": "pdq", "review": "true"} | ORDER,
     "/v1/find/sealed": {"method": "keyframe-lcs"} | ORDER,
-    "/v1/originals": {"name": "b", "label": "c", "method": "pdq", "replace": "true"},
+    "/v1/originals": {
+        "name": "b",
+        "label": "c",
+        "method": "pdq",
+        "replace": "true",
+        "collection": "c",
+    },
+    "/v1/collections/c/import": {"sync": "true", "type": "pdq", "label": "c"},
     **{f"/v1/preview/{view}": fields for view, fields in VIEWS.items()},
 }
 BODIES = {
     ("POST", "/v1/find/hash"): {"hash": [f"{HASH},100,0"], "threshold": 0.5},
-    ("POST", "/v1/tokens"): {"name": "a", "rights": "read"},
+    ("POST", "/v1/tokens"): {"name": "a", "rights": "read", "collections": ["c"]},
+    ("PUT", "/v1/collections/c"): {"enabled": True, "threshold": 0.5, "allow": None},
+    ("POST", "/v1/collections/c/hashes"): {"hashes": [{"hash": HASH}]},
     ("PATCH", at("a")): {"label": "a"},
     ("PUT", "/v1/review/a/matches/a"): {"verdict": "copy"},
 }
-PATHS = "/v1/originals/{}", "/v1/jobs/{}", "/v1/review/{}/file", at("a") + "/not-copies/{}"
+PATHS = (
+    "/v1/originals/{}",
+    "/v1/jobs/{}",
+    "/v1/collections/{}",
+    "/v1/review/{}/file",
+    at("a") + "/not-copies/{}",
+)
 
 
 def test_no_request_is_a_server_error(site):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from twinprint.errors import TwinprintError
-from twinprint.store.records import OriginalKind
+from twinprint.records import OriginalKind
 
 Status = Literal["added", "updated", "moved", "duplicate", "unchanged", "skipped", "failed"]
 

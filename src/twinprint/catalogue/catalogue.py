@@ -17,6 +17,7 @@ from twinprint.catalogue.handle import Handle, Traits, refuse_newer, traits_of
 from twinprint.catalogue.results import FileProgress, Result, about, log_warnings
 from twinprint.catalogue.scope import Collections, require_collection
 from twinprint.catalogue.searching import Question, question_for, stored_as
+from twinprint.catalogue.selection import Selection
 from twinprint.catalogue.sources import (
     Item,
     Named,
@@ -286,18 +287,22 @@ class Catalogue:
         ]
 
     def originals(
-        self, folder: Name | None = None, *, collections: Collections = None
+        self, folder: Name | None = None, *, collections: Collections = None, **where: Any
     ) -> Iterator[Original]:
-        """Every original, or those registered from below `folder`, by collection and name."""
+        """Every original, or those registered from below `folder`, by collection and name.
+
+        `where` takes the fields of a `Selection`: `label`, `kind`, `since` and `until`.
+        """
+        wanted = Selection(**where)
         prefix = "" if folder is None else _prefix(folder)
         for each in self._names_of(collections):
-            yield from self._starting_with(prefix, each)
+            yield from filter(wanted, self._starting_with(prefix, each))
 
     def missing(
-        self, folder: Name | None = None, *, collections: Collections = None
+        self, folder: Name | None = None, *, collections: Collections = None, **where: Any
     ) -> Iterator[Original]:
         """Those of `originals` with a file at none of their paths. They are still searched."""
-        lost = filter(Original.is_missing, self.originals(folder, collections=collections))
+        lost = filter(Original.is_missing, self.originals(folder, collections=collections, **where))
         return (each for each in lost if all(map(Place.is_missing, self.places(each))))
 
     def fingerprints(
@@ -455,8 +460,11 @@ class Catalogue:
                 searching.find, self.handle, question, item, progress=item.watcher(progress)
             )
 
-        with closing(self.unpacker.answers(self.pool, items, begin)) as answers:
+        wholes = bool(question.digests)
+        with closing(self.unpacker.answers(self.pool, items, begin, wholes)) as answers:
             for item, answer in answers:
+                if item.as_whole and not (isinstance(answer, Result) and answer.matches):
+                    continue
                 if isinstance(answer, Result):
                     yield answer
                 elif reason := item.skipped_for(answer, question.channels):

@@ -7,7 +7,16 @@ from typing import Any
 
 from twinprint.errors import TwinprintError
 from twinprint.media.walk import CLUTTER
-from twinprint.records import Kind, Match, Polygon, Refusal, Segment, Similar, member_name
+from twinprint.records import (
+    DEFAULT_COLLECTION,
+    Kind,
+    Match,
+    Polygon,
+    Refusal,
+    Segment,
+    Similar,
+    member_name,
+)
 
 FileProgress = Callable[[str, float, float | None], None]
 """Told, on another thread, a long file's name, the seconds read and, if known, its duration."""
@@ -60,7 +69,10 @@ class Result:
             "kind": self.kind,
             "error": self.error and str(self.error),
             "matches": [match_to_json(match) for match in self.matches],
-            "similar": [{"original": each.original, "why": each.why} for each in self.similar],
+            "similar": [
+                {"original": each.original, "why": each.why} | named_collection(each.collection)
+                for each in self.similar
+            ],
             "partial": self.partial,
             "warnings": list(self.warnings),
             "skipped": self.skipped,
@@ -111,6 +123,11 @@ class Comparison(Result):
     def to_json(self) -> dict[str, Any]:
         """As `compare --json` prints it."""
         return super().to_json() | {"refusal": self.refusal and _refusal_to_json(self.refusal)}
+
+
+def named_collection(collection: str) -> dict[str, str]:
+    """A similar original's collection is given unless it is the default one."""
+    return {} if collection == DEFAULT_COLLECTION else {"collection": collection}
 
 
 def match_to_json(match: Match) -> dict[str, Any]:

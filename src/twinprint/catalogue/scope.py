@@ -76,6 +76,7 @@ def _accounts_for(permit: Match, match: Match, query: Result) -> bool:
     across, down = (_overlap(_extent(permit, query, n), _extent(match, query, n)) for n in (0, 1))
     return (
         is_as_near
+        and set(match.channels) <= set(permit.channels)
         and ("picture" in permit.channels) == ("picture" in match.channels)
         and (permit.pages or (1,))[0] == (match.pages or (1,))[0]
         and across * down >= _SAME_PART

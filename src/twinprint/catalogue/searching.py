@@ -1,6 +1,6 @@
 """The worker's part of `find`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -14,7 +14,7 @@ from twinprint.catalogue.handle import Handle, method_called, refuse_newer, wron
 from twinprint.catalogue.results import Result
 from twinprint.catalogue.scope import Collections, Scope
 from twinprint.catalogue.sources import Item, digest_of, warnings_of
-from twinprint.errors import MediaError, TooLittleDetail, UsageError
+from twinprint.errors import ContainerError, MediaError, TooLittleDetail, UsageError
 from twinprint.media import Media, open_any
 from twinprint.methods import (
     DEFAULT_METHOD,
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 
 _DAMAGED = "Some fingerprints are damaged and were not searched; run `twinprint check`."
 _NO_SOUND = "The catalogue holds no sound; a video gains it when it is added again."
+_ONLY_DIGEST = "Only its digest was searched for."
 _FETCHES_KEPT = 16
 
 Findings = list[tuple[Original, Finding]]
@@ -117,7 +118,9 @@ class Question:
 
     def conclude(self, result: Result, equals: Iterable[Match]) -> Result:
         """Add the matches of exact bytes, and apply the allow-lists."""
-        wanted = (match for match in equals if match.collection in self.scope.searched)
+        wanted = (
+            replace(m, member=result.member) for m in equals if m.collection in self.scope.searched
+        )
         return self.scope.settle(_with_matches(result, wanted))
 
     def _lowest_of(self, method: str) -> float:
@@ -199,12 +202,14 @@ def _unsearched(
 
 
 def find(handle: Handle, question: Question, item: Item) -> Result:
+    if item.as_whole:
+        return question.conclude(Result(item.name), _by_digests(handle, question, item, None))
     try:
         result = _find(handle, question, item)
     except MediaError as error:
-        if item.error:
+        if item.error or isinstance(error, ContainerError):
             raise
-        unread = Result(item.name, warnings=(f"{error} Only its digest was searched for.",))
+        unread = Result(item.name, member=item.member, warnings=(f"{error} {_ONLY_DIGEST}",))
         result = question.conclude(unread, _by_digests(handle, question, item, None))
         if not result.matches:
             raise
@@ -240,21 +245,24 @@ def _find(handle: Handle, question: Question, item: Item) -> Result:
     return _with_matches(replace(result, warnings=(*result.warnings, *damage)), more)
 
 
-def find_fingerprint(handle: Handle, question: Question, fingerprint: bytes) -> Result:
-    """A digest is a fingerprint of the method `sha256` or `md5`."""
-    store = handle.store
+def find_fingerprint(
+    handle: Handle, question: Question, fingerprint: bytes, digests: Mapping[str, bytes] = {}
+) -> Result:
+    """A digest is a fingerprint of the method `sha256` or `md5`. `digests` are of the same file."""
+    store, result = handle.store, Result("<fingerprint>")
     if question.method in DIGEST_SIZES:
-        digest, name = fingerprint.hex(), question.method
-        files = store.with_digest(digest) if name == "sha256" else []
-        equals = [*listed_as(store, name, digest), *(equal_to(each, name) for each in files)]
-        return question.conclude(Result("<fingerprint>"), equals)
-    method, index = method_called(question.method), _index(handle, question.method)
-    refuse_newer(store, method)
-    fetch = _fetcher(store, index, question.scope)
-    findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, fetch))
-    found = [Found.of(*each) for each in _owners(handle, question.lowest, findings)]
-    result = Result("<fingerprint>", warnings=(_DAMAGED,) * bool(index.damaged))
-    return question.conclude(question.answer(result, found), [])
+        digests = {**digests, question.method: fingerprint}
+    else:
+        method, index = method_called(question.method), _index(handle, question.method)
+        refuse_newer(store, method)
+        fetch = _fetcher(store, index, question.scope)
+        findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, fetch))
+        found = [Found.of(*each) for each in _owners(handle, question.lowest, findings)]
+        result = question.answer(replace(result, warnings=(_DAMAGED,) * bool(index.damaged)), found)
+    equals = [m for name, data in digests.items() for m in listed_as(store, name, data.hex())]
+    if sha256 := digests.get("sha256"):
+        equals += [equal_to(each, "sha256") for each in store.with_digest(sha256.hex())]
+    return question.conclude(result, equals)
 
 
 def _by_digests(handle: Handle, question: Question, item: Item, sha256: str | None) -> list[Match]:

@@ -58,6 +58,8 @@ class Item:
     """Whether the caller chose the name."""
     member: str | None = None
     """Its place in the document or archive that the other fields describe."""
+    as_whole: bool = False
+    """Whether it stands for a container's bytes, and not for what is in it."""
     is_container: bool = False
     """Whether it has been taken for one, or is from one."""
     root: Path | None = None

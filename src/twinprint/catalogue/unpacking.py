@@ -58,20 +58,21 @@ class Unpacker:
         self._busy: set[Pool] = set()
 
     def answers(
-        self, pool: Pool, items: Iterable[Item], begin: Callable[[Item], Any]
+        self, pool: Pool, items: Iterable[Item], begin: Callable[[Item], Any], wholes: bool = False
     ) -> Generator[tuple[Item, Any], None, None]:
         """Each item, or each of its members, with the outcome of the task that `begin` submits.
 
-        A container is known by its name, or else when a worker meets it.
+        A container is known by its name, or else when a worker meets it. With `wholes`, it comes
+        before its members, marked `as_whole`.
         """
-        with closing(self._expanded(items)) as expanded:
+        with closing(self._expanded(items, wholes)) as expanded:
             work = _paced(expanded, begin, pool)
             with closing(pool.in_order(work)) as answers:
                 for item, future in answers:
                     answer = outcome(future.result)
                     if isinstance(answer, ContainerError) and not item.is_container:
                         again = [replace(item, is_container=True)]
-                        yield from self.answers(pool, again, begin)
+                        yield from self.answers(pool, again, begin, wholes)
                     else:
                         yield item, answer
 
@@ -99,9 +100,10 @@ class Unpacker:
             for reader in (*self._idle, *self._busy):
                 reader.close()
 
-    def _expanded(self, items: Iterable[Item]) -> Generator[Item, None, None]:
+    def _expanded(self, items: Iterable[Item], wholes: bool) -> Generator[Item, None, None]:
         for item in items:
             if not item.error and (item.is_container or has_container_name(item.name)):
+                yield from [replace(item, as_whole=True)] * wholes
                 yield from self.members(item)
             else:
                 yield item

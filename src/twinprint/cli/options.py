@@ -1,6 +1,8 @@
 """Arguments and options that several commands share."""
 
 import math
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,6 +24,22 @@ class Range(click.FloatRange):
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is not a number.", param, ctx)
         return number
+
+
+class Moment(click.types.StringParamType):
+    """Seconds since 1970, from an ISO 8601 time; or a local day's start, or end."""
+
+    name = "date"
+
+    def __init__(self, *, day_end: bool) -> None:
+        self._shift = timedelta(days=day_end)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.combine(date.fromisoformat(value) + self._shift, time()).timestamp()
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.fromisoformat(value).timestamp()
+        return self.fail(f"{value} is no date such as 2027-01-31 or 2027-01-31T14:00.", param, ctx)
 
 
 def public_key(path: str) -> "PublicKey":
@@ -58,6 +76,8 @@ collections = click.option(
     multiple=True,
     help="Only this collection. May be given several times.",
 )
+since = click.option("--since", type=Moment(day_end=False), help="Only from this day or time on.")
+until = click.option("--until", type=Moment(day_end=True), help="Only up to this day or time.")
 recipients = click.option(
     "--recipient",
     "recipients",

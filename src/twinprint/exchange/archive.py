@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, get_args
 
 from twinprint.errors import FormatError, UsageError
-from twinprint.records import DEFAULT_COLLECTION
+from twinprint.records import DEFAULT_COLLECTION, OriginalKind
 from twinprint.store.base import Entry
 from twinprint.store.records import (
     Collection,
@@ -23,7 +23,6 @@ from twinprint.store.records import (
     Fingerprint,
     NotCopy,
     Original,
-    OriginalKind,
     Place,
     Registration,
     Review,

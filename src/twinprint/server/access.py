@@ -20,6 +20,17 @@ class Caller:
     id: str
     """Of the token."""
     rights: Rights
+    name: str = "operator"
+    """In the record."""
+    collections: tuple[str, ...] | None = None
+    """The only ones that it may use, if it is limited."""
+
+    def may_use(self, collection: str) -> bool:
+        return self.collections is None or collection in self.collections
+
+    def require_use(self, collection: str) -> None:
+        if not self.may_use(collection):
+            raise Forbidden(f"The token may not use the collection {collection}.")
 
     def may(self, rights: Rights) -> bool:
         return get_args(Rights).index(self.rights) >= get_args(Rights).index(rights)
@@ -72,15 +83,15 @@ class Access:
     def log_out(self, secret: str) -> None:
         self._state.delete("logins", _hashed(secret))
 
-    def issue(self, name: str, rights: Rights) -> Record:
+    def issue(self, name: str, rights: Rights, collections: list[str] | None = None) -> Record:
         secret = new_secret()
         token: Record = {"id": _hashed(secret), "name": name, "rights": rights}
-        token["created"] = time.time()
+        token |= {"collections": collections, "created": time.time()}
         self._state.put("tokens", token["id"], token)
         return token | {"token": secret}
 
     def tokens(self) -> list[Record]:
-        return list(self._state.each("tokens"))
+        return [{"collections": None} | token for token in self._state.each("tokens")]
 
     def revoke(self, id_: str) -> None:
         if not self._state.get("tokens", id_):
@@ -99,7 +110,11 @@ class Access:
         if self._is_operators(hashed):
             return OPERATOR
         token = self._state.get("tokens", hashed)
-        return Caller(hashed, token["rights"]) if token else None
+        if not token:
+            return None
+        limits = token.get("collections")
+        name = f"token {token['name']} ({hashed[:8]})"
+        return Caller(hashed, token["rights"], name, None if limits is None else tuple(limits))
 
 
 def _hashed(secret: str) -> str:

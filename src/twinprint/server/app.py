@@ -12,6 +12,8 @@ from twinprint.server.metrics import Metrics
 from twinprint.server.responses import explain_failures
 from twinprint.server.routes import (
     access,
+    collections,
+    events,
     find,
     groups,
     jobs,
@@ -53,7 +55,9 @@ def create_app(services: Services) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services, app.state.metrics = services, Metrics(services)
-    for routes in (find, originals, jobs, review, groups, pictures, access, status, page):
+    for routes in (
+        find, originals, collections, jobs, review, groups, pictures, events, access, status, page
+    ):  # fmt: skip
         app.include_router(routes.router)
     explain_failures(app)
     app.add_middleware(Gate, services, app.state.metrics)

@@ -1,6 +1,7 @@
 """What every request passes before any of its body is read: credentials, rights and limits."""
 
 import asyncio
+import re
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -11,13 +12,20 @@ from twinprint.errors import TwinprintError
 from twinprint.server import credentials, sign_in
 from twinprint.server.access import Caller, Rights
 from twinprint.server.metrics import Metrics
-from twinprint.server.refusals import Busy
+from twinprint.server.refusals import Busy, Forbidden
 from twinprint.server.responses import refusal
 from twinprint.server.services import Services
 from twinprint.server.settings import MEGABYTE
+from twinprint.store.actors import acting_as
 
 _OPEN = "/health", "/login"
 """The latter looks for its credentials itself."""
+_WITHIN_COLLECTIONS = re.compile(
+    r"""\w+\ /v1/(find(/\w+)? | jobs/[^/]+ | originals(/[^/]+(/(picture|frames|file))?)?)
+      | GET\ /v1/collections(/[^/]+)? | POST\ /v1/collections/[^/]+/(hashes|import)""",
+    re.VERBOSE,
+)
+"""The requests that keep to a limited token's collections. It may make no other."""
 _LARGEST_MESSAGE, _LARGEST_OPEN = 16 * MEGABYTE, 10_000
 """Bytes in a body that is no upload. The vPDQ hash of a whole day takes half of the former."""
 _MOST_HELD, _ALWAYS_ROOM = 2000 * MEGABYTE, 16 * MEGABYTE
@@ -39,7 +47,7 @@ _SAFEGUARDS = {
 
 def rights_for(method: str, path: str) -> Rights:
     """A route that is not named here needs write rights, unless it is a GET."""
-    if path.startswith("/v1/tokens"):
+    if path.startswith(("/v1/tokens", "/v1/webhooks")):
         return "admin"
     if path.startswith(("/v1/find", "/v1/jobs/", "/logout")):
         return "find"
@@ -48,12 +56,13 @@ def rights_for(method: str, path: str) -> Rights:
 
 def _takes_upload(method: str, path: str) -> bool:
     uploads = "/v1/find", "/v1/find/sealed", "/v1/originals"
-    return method == "POST" and (path in uploads or path.startswith("/v1/preview/"))
+    is_other = path.startswith("/v1/preview/") or path.endswith("/import")
+    return method == "POST" and (path in uploads or is_other)
 
 
 def _needs_worker(method: str, path: str) -> bool:
     return _takes_upload(method, path) or path.endswith(
-        ("/hash", "/picture", "/frames", "/evidence")
+        ("/hash", "/hashes", "/picture", "/frames", "/evidence")
     )
 
 
@@ -92,6 +101,10 @@ class Gate:
         if not (caller := await self._identify(request)):
             return await sign_in.challenge(request)(scope, receive, send)
         caller.require(rights_for(*route))
+        if caller.collections is not None and not _WITHIN_COLLECTIONS.fullmatch(" ".join(route)):
+            raise Forbidden(
+                "This concerns the whole catalogue, and the token is limited to a part."
+            )
         request.state.caller = caller
         most = self._limits.upload_bytes if _takes_upload(*route) else _LARGEST_MESSAGE
         queues = _needs_worker(*route)
@@ -99,7 +112,8 @@ class Gate:
             raise Busy(f"{self._limits.queue} requests are waiting already; try again shortly.")
         self._queued += queues
         try:
-            return await self._pass(request, receive, send, most)
+            with acting_as(caller.name):
+                return await self._pass(request, receive, send, most)
         finally:
             self._queued -= queues
 

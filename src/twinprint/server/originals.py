@@ -164,6 +164,11 @@ class Originals:
             with tidying():
                 self._drop_if_unused(original.digest)
 
+    def remove_collection(self, collection: str) -> None:
+        self._store.remove_collection(collection)
+        with tidying():
+            self.sweep()
+
     def file(self, original: Original) -> Path | None:
         """A file with the very content that was registered, if there still is one."""
         return next((path for _, path in self.files(original)), None)

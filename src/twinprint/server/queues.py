@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, suppress
 from typing import ClassVar
 
-from twinprint.server.originals import Originals
+from twinprint.server.originals import Originals, name_of
 from twinprint.server.refusals import Conflict
 from twinprint.server.state import Leases, Record, State
 from twinprint.server.tidying import tidying
@@ -109,6 +109,8 @@ class Queue(ABC):
         pair = record[self.PAIRS][place]
         first, second = self._digests(record, pair)
         self._verdicts.give(first, second, verdict)
+        key = name_of(pair.get("original_id") or pair["id"])
+        self._verdicts.record(first, key, second, verdict)
         if "decided" in record:
             record["decided"] = None  # It is the time of the last verdict.
         if not second:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from twinprint.catalogue.results import named_collection
+from twinprint.records import DEFAULT_COLLECTION
 from twinprint.server.originals import id_of
 from twinprint.server.queues import Queue
 from twinprint.server.refusals import Conflict, NotFound
@@ -12,6 +14,7 @@ from twinprint.server.state import DamagedRecord, Record
 from twinprint.server.state.layout import FLAG
 from twinprint.server.tidying import tidying
 from twinprint.server.verdicts import Verdict
+from twinprint.store import key_of
 
 _SECOND_THOUGHTS = 7 * 24 * 3600
 """Seconds for which a decided upload's file is kept. Its verdicts stay."""
@@ -93,9 +96,9 @@ class Review(Queue):
 
     def _renamed(self, record: Record) -> Record:
         similar = [
-            {"original": original.name, "why": each["why"]}
+            {"original": original.name, "why": each["why"]} | named_collection(original.collection)
             for each in record.get("similar", ())
-            if (original := self._originals.now(id_of(each["original"]), each.get("digest")))
+            if (original := self._originals.now(_id_of(each), each.get("digest")))
         ]
         return record | {"matches": [*map(self._named, record["matches"])], "similar": similar}
 
@@ -110,5 +113,9 @@ class Review(Queue):
         return match
 
     def _content_of(self, similar: Record) -> Record:
-        original = self._originals.now(id_of(similar["original"]), None)
+        original = self._originals.now(_id_of(similar), None)
         return {"digest": original and original.digest}
+
+
+def _id_of(similar: Record) -> str:
+    return id_of(key_of(similar.get("collection", DEFAULT_COLLECTION), similar["original"]))

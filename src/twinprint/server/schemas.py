@@ -8,6 +8,7 @@ from twinprint.records import (
     DEFAULT_COLLECTION,
     Channel,
     Kind,
+    OriginalKind,
     Polygon,
     Relation,
     Soundtrack,
@@ -17,7 +18,8 @@ from twinprint.records import (
 )
 from twinprint.server.access import Rights
 from twinprint.server.verdicts import Status, Verdict
-from twinprint.store.records import OriginalKind
+from twinprint.server.webhooks import Topic
+from twinprint.store.records import Allow
 
 Moment = Annotated[float, Field(description="Seconds since 1970.")]
 Next = Annotated[str | None, Field(description="The `after` of the next page, if there is one.")]
@@ -85,6 +87,7 @@ class Match(Evidence):
 class Similar(Shape):
     original: str
     why: Why
+    collection: str = DEFAULT_COLLECTION
 
 
 class Answer(Shape):
@@ -158,7 +161,7 @@ class Originals(Shape):
 
 class Job(Shape):
     id: str
-    action: Literal["find", "find-sealed", "register", "group"]
+    action: Literal["find", "find-sealed", "register", "group", "import"]
     status: Literal["queued", "running", "done", "failed"]
     progress: float | None
     """The share of the current reading that is done, if that is known."""
@@ -218,6 +221,8 @@ class Token(Shape):
     id: str
     name: str
     rights: Rights
+    collections: list[str] | None
+    """The only ones that it may use, if it is limited."""
     created: Moment
 
 
@@ -228,6 +233,89 @@ class NewToken(Token):
 
 class Tokens(Shape):
     tokens: list[Token]
+
+
+class Collection(Shape):
+    name: str
+    enabled: bool
+    threshold: float | None
+    allow: Allow | None
+    originals: int
+
+
+class Collections(Shape):
+    collections: list[Collection]
+
+
+class Imported(Shape):
+    added: int
+    updated: int
+    unchanged: int
+    retracted: int
+    earlier: int
+    methods: list[str]
+    low_quality: int
+    assumed: int
+    """How many hashes of no stated type were taken for PDQ."""
+    skipped: dict[str, int]
+    """The signals that are not used, by type."""
+    objection: str | None
+    """Why the sync needs `force`."""
+    names: dict[str, list[str]] | None
+    """In a dry run: those that would be added, updated and retracted."""
+
+
+class Event(Shape):
+    id: str
+    time: Moment
+    actor: str
+    action: str
+    collection: str | None
+    details: dict[str, Any]
+
+
+class Events(Shape):
+    events: list[Event]
+    next: Next
+
+
+class Raised(Shape):
+    id: str
+    query: str
+    digest: str | None
+    sender: str
+    uploaded: Moment
+    raised: Moment
+    status: Literal["raised"]
+    matches: list[Match]
+    """Only those that are new."""
+
+
+class RaisedUploads(Shape):
+    uploads: list[Raised]
+    total: int
+    next: Next
+
+
+class Webhook(Shape):
+    id: str
+    url: str
+    events: list[Topic]
+    created: Moment
+    waiting: int
+    failed: int
+    """Messages that were given up within the last week."""
+    error: str | None
+    """Why the last attempt failed, if it did."""
+
+
+class NewWebhook(Webhook):
+    secret: str
+    """Shown this once."""
+
+
+class Webhooks(Shape):
+    webhooks: list[Webhook]
 
 
 class Info(Shape):

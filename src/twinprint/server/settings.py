@@ -23,4 +23,6 @@ class Settings:
     """For new originals; the first answers queries. Empty: the default, and those in use."""
     recipients: tuple[bytes, ...] = ()
     """The public keys that a sealed file may be for. Empty: any."""
+    look_back_days: float | None = None
+    """For how long the hashes of queries are kept. None keeps none."""
     limits: Limits = Limits()

@@ -7,7 +7,7 @@ from typing import Literal
 from twinprint.errors import UsageError
 from twinprint.server.state import DamagedRecord, Record, State
 from twinprint.server.tidying import tidying
-from twinprint.store import NotCopy, Store
+from twinprint.store import NotCopy, Store, split_key
 
 Verdict = Literal["copy", "not-copy"]
 Status = Literal["waiting", "decided"]
@@ -54,6 +54,15 @@ class Verdicts:
             if was_marked:
                 self._store.remove_not_copy(pair)
         self._store.flush()
+
+    def record(
+        self, digest: str, key: str, original_digest: str | None, verdict: Verdict | None
+    ) -> None:
+        """Put a verdict that has been given in the record, from where webhooks tell of it."""
+        collection, name = split_key(key)
+        facts = {"digest": digest, "original": name, "original_digest": original_digest}
+        with tidying():
+            self._store.record("verdict", collection, verdict=verdict, **facts)
 
 
 def _pair(first: str, second: str) -> tuple[str, str]:

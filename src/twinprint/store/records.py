@@ -9,14 +9,12 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 from twinprint.errors import UsageError
-from twinprint.records import DEFAULT_COLLECTION, Kind
+from twinprint.records import DEFAULT_COLLECTION, OriginalKind
 from twinprint.store.keys import key_of
 
 Change = Literal["added", "updated", "moved", "duplicate", "unchanged"]
 Allow = Literal["mark", "silence"]
 ListMode = Literal["merge", "replace", "sync"]
-OriginalKind = Literal[Kind, "file"]
-"""Of a `file`, a list has given only a digest."""
 
 MOST_PLACES = 100
 """So many files of equal bytes are looked at to tell whether one more has moved from there."""

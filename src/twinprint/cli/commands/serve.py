@@ -61,6 +61,12 @@ _POSITIVE = options.Range(0, 1e9, min_open=True)
     default=Limits.job_seconds,
     help="The longest that a job may take.",
 )
+@click.option(
+    "--look-back",
+    metavar="DAYS",
+    type=_POSITIVE,
+    help="Keep the hashes of uploads for so long, and raise those that a later entry matches.",
+)
 @options.time_limit
 @options.jobs
 @click.option(
@@ -76,6 +82,7 @@ def serve(
     max_queue: int,
     request_time: float,
     job_time: float,
+    look_back: float | None,
     time_limit: float,
     jobs: int | None,
     no_token: bool,
@@ -103,7 +110,9 @@ def serve(
         queue=max_queue,
     )
     keys = tuple(options.public_key(path).to_bytes() for path in recipients)
-    settings = Settings(token=token, methods=methods, recipients=keys, limits=limits)
+    settings = Settings(
+        token=token, methods=methods, recipients=keys, look_back_days=look_back, limits=limits
+    )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     _check_token(token, exposed=not is_loopback(host))
     with running.listen(host, port) as listener:

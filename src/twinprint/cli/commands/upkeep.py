@@ -1,16 +1,16 @@
-"""`list`, `remove`, `info` and `check`: look after the catalogue."""
+"""`list`, `remove`, `label`, `info` and `check`: look after the catalogue."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from twinprint.cli import options, output, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.errors import UsageError
-from twinprint.records import clock
+from twinprint.records import DEFAULT_COLLECTION, OriginalKind, clock
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Catalogue
@@ -22,14 +22,19 @@ _WIDTHS = (5, 11, 9, 10, 0)
 
 @click.command("list")
 @options.catalogue
+@options.collections
+@click.option("--label", metavar="TEXT", help="Only those with this label; '' stands for none.")
+@click.option("--kind", type=click.Choice(get_args(OriginalKind)), help="Only those of this kind.")
+@options.since
+@options.until
 @click.option("--missing", is_flag=True, help="Only those whose file is no longer on disk.")
 @options.as_json
-def list_originals(location: str | None, missing: bool, as_json: bool) -> None:
-    """List the originals, in order of name."""
+def list_originals(location: str | None, missing: bool, as_json: bool, **where: Any) -> None:
+    """List the originals, in order of collection and name."""
     from twinprint.catalogue import Catalogue
 
     with Catalogue(location) as catalogue:
-        originals = catalogue.missing() if missing else catalogue.originals()
+        originals = catalogue.missing(**where) if missing else catalogue.originals(**where)
         if as_json:
             for original in originals:
                 output.json_line(_record(catalogue, original))
@@ -114,6 +119,36 @@ def _is_lost(catalogue: "Catalogue", place: "Place") -> bool:
 
 
 @click.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True, type=options.PATH)
+@options.catalogue
+@options.within
+@click.option("--set", "text", metavar="TEXT", help="The new label.")
+@click.option("--clear", is_flag=True, help="Take the label away.")
+def label(
+    names: tuple[str, ...], location: str | None, collection: str | None, text: str | None,
+    clear: bool,
+) -> None:  # fmt: skip
+    """Set or clear the labels of originals.
+
+    NAME is as `list` shows it, or a path to the file.
+    """
+    from twinprint.catalogue import Catalogue
+
+    if bool(text) == clear:
+        raise UsageError("Give either --set with a label, or --clear.")
+    done = 0
+    with Catalogue(location) as catalogue:
+        for name in names:
+            try:
+                catalogue.set_label(name, text or None, collection)
+                done += 1
+            except UsageError as error:
+                output.error(str(error))
+    output.line(f"{'Unlabelled' if clear else 'Labelled'} {output.count(done, 'original')}.")
+    status.finish(failed=done < len(names))
+
+
+@click.command()
 @options.catalogue
 @options.as_json
 def info(location: str | None, as_json: bool) -> None:
@@ -129,6 +164,7 @@ def info(location: str | None, as_json: bool) -> None:
         return
     kinds = f"{output.count(facts.images, 'image')}, {output.count(facts.videos, 'video')}"
     kinds += f", {output.count(facts.recordings, 'sound file')}" * bool(facts.recordings)
+    kinds += f", {facts.files:,} known by digest" * bool(facts.files)
     methods = ", ".join(f"{method} ({count:,})" for method, count in facts.methods.items())
     output.table(
         [
@@ -183,10 +219,12 @@ def _record(catalogue: "Catalogue", original: "Original") -> dict[str, Any]:
 
 
 def _print_table(catalogue: "Catalogue", originals: Iterable["Original"]) -> None:
-    listed = 0
+    listed, collection = 0, DEFAULT_COLLECTION
     for listed, original in enumerate(originals, 1):
         if listed == 1:
             output.row(_HEADING, _WIDTHS)
+        if original.collection != collection:
+            output.line(f"In the collection {(collection := original.collection)}:")
         notes = [note for note in (original.label, "partial" * original.partial) if note]
         cells = (
             original.kind,
@@ -201,4 +239,4 @@ def _print_table(catalogue: "Catalogue", originals: Iterable["Original"]) -> Non
     output.note(f"{output.count(listed, 'original')}.")
 
 
-COMMANDS = [list_originals, remove, info, check]
+COMMANDS = [list_originals, remove, label, info, check]

@@ -15,6 +15,7 @@ from twinprint.exchange.hashlist.entries import located
 from twinprint.exchange.hashlist.types import TYPES, Types
 from twinprint.media.files import describe_failure
 from twinprint.store.records import ListedHash
+from twinprint.workers import alive
 
 MAX_BYTES = 1024**3
 """Ours: some ten million named hashes."""
@@ -74,6 +75,8 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
             line = line.removeprefix("\ufeff")  # Lists that were joined have one each.
         if "\0" in line:
             raise FormatError(f"line {number}: text holds no NUL byte; save the list as UTF-8")
+        if not number % 100_000:
+            alive()
         yield line
 
 

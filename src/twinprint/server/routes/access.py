@@ -10,6 +10,7 @@ from twinprint.server.access import LOGIN_SECONDS, Access
 from twinprint.server.credentials import cookie_name
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import Here, Id, done
+from twinprint.store import Collection
 
 router = APIRouter(tags=["Tokens"])
 
@@ -19,12 +20,17 @@ class TokenOrder(schemas.Shape):
     """Whom or what it is for."""
     rights: Literal["find", "read", "write"]
     """With "find", its holder can send queries, and see no original and nobody else's upload."""
+    collections: Annotated[list[str], Field(min_length=1, max_length=1000)] | None = None
+    """The only ones that it may search, see or change. They need not exist yet."""
 
 
 @router.post("/v1/tokens", status_code=201, response_model=schemas.NewToken)
 def issue_token(here: Here, order: TokenOrder) -> Response:
     """Make a token. Only the server's own token can manage others."""
-    return Json(here.services.access.issue(order.name, order.rights), 201)
+    limits = order.collections and [Collection(name).name for name in order.collections]
+    token = here.services.access.issue(order.name, order.rights, limits)
+    here.record("issue-token", **order.model_dump(), token=token["id"][:8])
+    return Json(token, 201)
 
 
 @router.get("/v1/tokens", response_model=schemas.Tokens)
@@ -37,6 +43,7 @@ def list_tokens(here: Here) -> Response:
 def revoke_token(here: Here, id: Id) -> Response:
     """End a token, and the logins that were made with it."""
     here.services.access.revoke(id)
+    here.record("revoke-token", token=id[:8])
     return done()
 
 
@@ -50,6 +57,8 @@ async def log_in(request: Request) -> Response:
         return sign_in.challenge(request, "That token is not valid." if token else "")
     if not caller.may("read"):
         return sign_in.challenge(request, "That token may only send queries.")
+    if caller.collections is not None:
+        return sign_in.challenge(request, "That token is limited to some collections.")
     cookie, key = await run_in_threadpool(access.log_in, token)
     response = RedirectResponse(f"/?key={key}", 303)
     response.set_cookie(

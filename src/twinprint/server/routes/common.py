@@ -1,6 +1,7 @@
 """What several routes share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Form, Path, Query, Request, UploadFile
@@ -11,10 +12,13 @@ from twinprint.errors import UsageError
 from twinprint.server import schemas
 from twinprint.server.access import Caller
 from twinprint.server.deadline import Deadline
+from twinprint.server.originals import name_of
 from twinprint.server.responses import Json
 from twinprint.server.services import Services
 from twinprint.server.state import Record
+from twinprint.server.tidying import tidying
 from twinprint.server.verdicts import Verdict
+from twinprint.store import split_key
 
 T = TypeVar("T")
 
@@ -48,10 +52,32 @@ class Context:
             raise UsageError("A POST takes its options in the body, not in the URL.")
         self.services: Services = request.app.state.services
         self.caller: Caller = request.state.caller
+        if collection := request.path_params.get("collection"):
+            self.caller.require_use(collection)
+        if request.scope["path"].startswith("/v1/originals/"):
+            self.caller.require_use(split_key(name_of(request.path_params["id"]))[0])
+
+    def collections(self, asked: Sequence[str], *, to_search: bool) -> list[str]:
+        """Those asked for, or else a limited token's. Empty stands for all."""
+        for name in asked:
+            self.caller.require_use(name)
+        if asked or self.caller.collections is None:
+            return list(asked)
+        held = self.services.catalogue.collections()
+        if to_search:
+            held = [each for each in held if each.enabled and each.allow != "silence"]
+        if own := [each.name for each in held if self.caller.may_use(each.name)]:
+            return own
+        raise UsageError("None of the token's collections is in use.")
+
+    def record(self, action: str, **details: Any) -> None:
+        """For a change that has been committed to the server's state."""
+        with tidying():
+            self.services.catalogue.store.record(action, None, **details)
 
     async def work(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call something that waits for a worker. Until its turn, a large upload stays on disk."""
-        future = self.services.turns.submit(function, *arguments)
+        future = self.services.turns.submit(copy_context().run, function, *arguments)
         await self.services.bursts.wait(future)
         return future.result()
 
@@ -59,7 +85,7 @@ class Context:
         return Deadline(self.services.settings.limits.request_seconds, remedy)
 
     async def carry_out(self, action: str, form: Order, **options: Any) -> Response:
-        order = {"action": action, "options": options}
+        order = {"action": action, "options": options, "actor": self.caller.name}
         if form.job:
             submit = self.services.jobs.submit
             return accepted(await run_in_threadpool(submit, order, form.file.file, self.caller))

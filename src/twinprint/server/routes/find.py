@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from twinprint.catalogue.searching import require_method
@@ -11,7 +12,8 @@ from twinprint.records import Channel
 from twinprint.server import schemas
 from twinprint.server.members import is_container
 from twinprint.server.responses import Json
-from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Order, answered
+from twinprint.server.routes.collections import HashType
+from twinprint.server.routes.common import AS_JOB, MULTIPART, Context, Here, Order, answered
 
 router = APIRouter(tags=["Find"])
 
@@ -21,6 +23,10 @@ _LARGEST_QUICK = 1 << 20
 Threshold = Annotated[
     float | None, Field(ge=0, le=1, description="The lowest score reported. Default: the method's.")
 ]
+Collections = Annotated[
+    list[str],
+    Field(max_length=1000, description="Search only these. Default: all that are enabled."),
+]
 
 
 class MediaQuery(Order):
@@ -28,6 +34,7 @@ class MediaQuery(Order):
     channel: Channel | None = None
     """Search only the pictures, or only the sound."""
     threshold: Threshold = None
+    collection: Collections = Field([])
     review: bool = False
     """If it matches, keep the upload for a person to judge. Needs write rights."""
 
@@ -35,12 +42,16 @@ class MediaQuery(Order):
 class SealedQuery(Order):
     method: Literal["keyframe-lcs", "keyframe-lcs:paper"] = "keyframe-lcs"
     threshold: Threshold = None
+    collection: Collections = Field([])
 
 
 class HashQuery(schemas.Shape):
     hash: str | list[str]
-    """A PDQ hash as 64 hex digits, or a vPDQ list of "hex,quality,seconds"."""
+    """A PDQ hash, SHA-256 or MD5 in hex, or a vPDQ list of "hex,quality,seconds"."""
+    type: HashType | None = None
+    """With none, 64 digits are looked up both as PDQ and as SHA-256."""
     threshold: Threshold = None
+    collection: Collections = Field([])
 
 
 @router.post("/v1/find", response_model=schemas.Answer, responses=AS_JOB)
@@ -56,10 +67,11 @@ async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
         "threshold": form.threshold,
         "channel": form.channel,
     }
-    large = (form.file.size or 0) > _LARGEST_QUICK
-    if form.job or form.review or large or is_container(form.file.file, name):
-        return await here.carry_out("find", form, name=name, review=form.review, **question)
+    question["collections"] = await _searched(here, form.collection)
     finder = here.services.finder
+    is_quick = finder.only_answers and (form.file.size or 0) <= _LARGEST_QUICK
+    if form.job or form.review or not is_quick or is_container(form.file.file, name):
+        return await here.carry_out("find", form, name=name, review=form.review, **question)
     search = finder.begin(item_of(await form.file.read()), here.deadline(), **question)
     await here.services.bursts.wait(search)
     return answered(finder.answer(name, search.result))
@@ -67,13 +79,21 @@ async def find(here: Here, form: Annotated[MediaQuery, MULTIPART]) -> Response:
 
 @router.post("/v1/find/hash", response_model=schemas.Answer)
 async def find_by_hash(here: Here, query: HashQuery) -> Response:
-    """Search the `pdq` fingerprints with a hash in place of the media."""
+    """Search with a hash in place of the media."""
     text = query.hash if isinstance(query.hash, str) else json.dumps(query.hash)
-    return Json(await here.work(here.services.finder.hash, text, query.threshold))
+    question = query.type, query.threshold, await _searched(here, query.collection)
+    return Json(await here.work(here.services.finder.hash, text, *question))
 
 
 @router.post("/v1/find/sealed", response_model=schemas.Answer, responses=AS_JOB)
 async def find_sealed(here: Here, form: Annotated[SealedQuery, MULTIPART]) -> Response:
     """Match a file made by `twinprint private seal`, with no secret key."""
-    options = {"method": form.method, "threshold": form.threshold}
+    options: dict[str, Any] = {"method": form.method, "threshold": form.threshold}
+    options["collections"] = await _searched(here, form.collection)
     return await here.carry_out("find-sealed", form, name=form.file.filename or "upload", **options)
+
+
+async def _searched(here: Context, asked: list[str]) -> list[str]:
+    if here.caller.collections is None:
+        return asked
+    return await run_in_threadpool(here.collections, asked, to_search=True)

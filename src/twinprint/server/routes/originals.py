@@ -1,3 +1,4 @@
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
@@ -5,13 +6,15 @@ from pydantic import Field
 from starlette.responses import Response
 
 from twinprint.catalogue.searching import require_method
+from twinprint.catalogue.selection import Selection
 from twinprint.errors import UsageError
-from twinprint.records import Channel
+from twinprint.records import DEFAULT_COLLECTION, Channel, OriginalKind
 from twinprint.server import schemas
 from twinprint.server.originals import describe, id_of, name_of
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Id, Limit, Order, done
-from twinprint.store import Original, Store
+from twinprint.server.verdicts import Verdict
+from twinprint.store import Collection, Original, Store
 
 router = APIRouter(tags=["Originals"])
 
@@ -27,6 +30,7 @@ class Registration(Order):
     name: Text | None = None
     """Default: the file's name."""
     label: Text | None = None
+    collection: str = DEFAULT_COLLECTION
     method: list[str] = Field([], max_length=16)
     """May be given several times. Default: the server's."""
     channel: Channel | None = None
@@ -54,7 +58,13 @@ async def register(here: Here, form: Annotated[Registration, MULTIPART]) -> Resp
         raise UsageError(f"Give the original a name of 1 to {_LONGEST_TEXT} characters.")
     for method in form.method:
         require_method(method)
-    options = {"label": form.label or None, "replace": form.replace, "keep": form.keep}
+    here.caller.require_use(Collection(form.collection).name)
+    options = {
+        "collection": form.collection,
+        "label": form.label or None,
+        "replace": form.replace,
+        "keep": form.keep,
+    }
     options["channel"] = form.channel
     return await here.carry_out("register", form, name=name, methods=form.method, **options)
 
@@ -65,10 +75,22 @@ def list_originals(
     search: Annotated[str, Query(description="Text in the name or label, in any case.")] = "",
     after: Annotated[str, Query(description="The previous page's `next`.")] = "",
     limit: Limit = 100,
+    collection: Annotated[list[str] | None, Query(description="Only these.")] = None,
+    label: Annotated[str | None, Query(description="A label, or a part between commas.")] = None,
+    kind: OriginalKind | None = None,
+    since: Annotated[float | None, Query(description="Added from then on.")] = None,
+    until: Annotated[float | None, Query(description="Added before then.")] = None,
 ) -> Response:
-    """A page of originals, in order of name."""
+    """A page of originals, in order of collection and name. Times are seconds since 1970."""
     store = here.services.catalogue.store
-    found, last = _search(store, search.casefold(), name_of(after) or None, limit)
+    chosen = here.collections(collection or (), to_search=False)
+    among = [each.name for each in store.collections() if each.name in chosen or not chosen]
+    selected, text = Selection(label=label, kind=kind, since=since, until=until), search.casefold()
+
+    def wanted(each: Original) -> bool:
+        return selected(each) and text in f"{each.name}\0{each.label or ''}".casefold()
+
+    found, last = _search(_following(store, among, name_of(after) or None, limit), wanted, limit)
     return Json({"originals": list(map(describe, found)), "next": last and id_of(last)})
 
 
@@ -112,22 +134,28 @@ def _mark(here: Here, id_: str, digest: str, *, not_copy: bool) -> Response:
     original = here.services.originals.require(id_)
     verdicts = here.services.verdicts
     if not_copy or (original.digest and verdicts.on(digest, original.digest) == "not-copy"):
-        verdicts.give(digest, original.digest, "not-copy" if not_copy else None)
+        verdict: Verdict | None = "not-copy" if not_copy else None
+        verdicts.give(digest, original.digest, verdict)
+        verdicts.record(digest, original.key, original.digest, verdict)
     return done()
 
 
+def _following(store: Store, among: list[str], after: str | None, step: int) -> Iterator[Original]:
+    for collection in among:
+        while page := store.originals(after=after, limit=step + 1, collection=collection):
+            yield from page
+            after, step = page[-1].key, 1000
+
+
 def _search(
-    store: Store, text: str, after: str | None, limit: int
+    originals: Iterator[Original], wanted: Callable[[Original], bool], limit: int
 ) -> tuple[list[Original], str | None]:
-    """The page, and the name after which the next begins."""
+    """The page, and the key after which the next begins."""
     found: list[Original] = []
-    step = 1001 if text else limit + 1
-    for _ in range(_SEARCHED_AT_ONCE // step):
-        page = store.originals(after=after, limit=step)
-        found += [each for each in page if text in f"{each.name}\0{each.label or ''}".casefold()]
+    for seen, each in enumerate(originals, 1):
+        found += [each] * wanted(each)
         if len(found) > limit:
             return found[:limit], found[limit - 1].key
-        if len(page) < step:
-            return found, None
-        after = page[-1].key
-    return found, after
+        if seen == _SEARCHED_AT_ONCE:
+            return found, each.key
+    return found, None

@@ -13,10 +13,10 @@ from starlette.responses import FileResponse, Response
 from twinprint.catalogue.sources import item_of
 from twinprint.errors import MediaError
 from twinprint.media.files import open_path
+from twinprint.records import OriginalKind
 from twinprint.server import previews, schemas
 from twinprint.server.refusals import NotFound
 from twinprint.server.routes.common import MULTIPART, Context, Here, Id, Upload
-from twinprint.store.records import OriginalKind
 
 router = APIRouter(tags=["Pictures"])
 

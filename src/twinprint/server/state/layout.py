@@ -9,6 +9,8 @@ from twinprint.server.state.base import Record
 
 JOB, FLAG, ORIGINAL = "job-", "flag-", "original-"
 """A file's key is one of these, and then the job's id or else the SHA-256 of the content."""
+MESSAGES = "messages-"
+"""A webhook's queue is the collection of this name and then its id."""
 
 NAMED_ORIGINAL = re.compile(rf"{ORIGINAL}[0-9a-f]{{32}}-([0-9a-f]{{64}})")
 """The first release also put a hash of the original's name in the key."""
@@ -21,6 +23,22 @@ _SHAPES: dict[str, Any] = {
     "leases": {"holder": str, "until": _TIME},
     "logins": {"id": str, "token": str, "until": _TIME},
     "tokens": {"id": str, "name": str, "rights": {"find", "read", "write"}},
+    "webhooks": {
+        **dict.fromkeys(("id", "url", "secret"), str),
+        "events": [str],
+        "created": _TIME,
+        "after": int,
+        "error": (str, NoneType),
+    },
+    MESSAGES: {"id": str, "body": str, "created": _TIME, "due": _TIME, "attempts": int},
+    "past": {
+        **dict.fromkeys(("id", "query", "sender"), str),
+        "uploaded": _TIME,
+        "hashes": dict,
+        "collections": [str],
+        "seen": [str],
+    },
+    "raised": {"id": str, "uploaded": _TIME},
     "jobs": {
         "id": str,
         "status": {"queued", "running", "done", "failed"},
@@ -56,7 +74,8 @@ def decode(collection: str, text: Any) -> Record | None:
         record = json.loads(text) if text.isascii() else None
     except (AttributeError, ValueError):
         return None
-    return record if _fits(record, _SHAPES.get(collection, {})) else None
+    shape = _SHAPES.get(MESSAGES if collection.startswith(MESSAGES) else collection, {})
+    return record if _fits(record, shape) else None
 
 
 def _fits(value: Any, shape: Any) -> bool:

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from weakref import WeakSet
 
@@ -70,6 +70,10 @@ class Database(ABC, Generic[ConnectionT]):
     @abstractmethod
     def faults(self, connection: Connection) -> list[str]:
         """What the database itself can tell of its damage."""
+
+    def in_bulk(self, connection: Connection) -> AbstractContextManager[None]:
+        """Around work on very many rows."""
+        return nullcontext()
 
     def close(self) -> None:
         self._closed = True

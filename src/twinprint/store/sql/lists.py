@@ -1,14 +1,13 @@
 """Putting a hash list into a collection, inside the caller's transaction.
 
-The list is compared with the collection in memory. Only the difference is written: a table at a
-time.
+The list is compared with the collection in memory. Only the difference is written.
 """
 
 import json
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
+from itertools import count
 from typing import Any
 
 from twinprint.store.keys import key_of, key_range
@@ -26,6 +25,8 @@ from twinprint.store.sql.rows import IN_RANGE, decode, encode
 from twinprint.store.sql.writing import Writer
 
 _LOW_QUALITY = "Its hash has too low a quality to match anything."
+_PORTION = 4000
+"""Entries that go into the three tables together, while they are in the processor's cache."""
 _MOST_NAMED = 10_000
 """Of each kind of change, in the record."""
 _HELD = """SELECT {0}.name, id, label, digest IS NOT NULL, coalesce(fingerprint, 0)
@@ -152,47 +153,53 @@ def _keep(made: Plan, listed: ListedHash, old: _Held, label: bytes | None) -> No
 
 def _insert(database: Database[Any], connection: Connection, made: Plan, now: float) -> None:
     """In the order of the fingerprints' ids, so that only the index of names fills at random."""
-    prefix, warned = key_of(made.collection, ""), json.dumps([_LOW_QUALITY])
-    new = sorted(
-        (
-            (
-                _ids(each)[0],
-                _key(prefix, each),
-                encode(each.label),
-                each.kind,
-                each.fingerprint,
-                *each[4:],
-            )
-            for each in made.new
-        ),
-        key=itemgetter(0),
-    )
-    database.insert_all(
-        connection,
-        "originals (name, kind, added, label, warnings, partial)",
-        (
-            (key, kind, now, label, "[]" if id_ or others else warned, False)
-            for id_, key, label, kind, _, _, _, others in new
-        ),
-    )
-    # Writers take turns, so the new rows' ids follow one another.
+    import numpy as np
+
+    prefix = key_of(made.collection, "")
+    ids = np.fromiter((_ids(each)[0] for each in made.new), np.int64, len(made.new))
+    order = ids.argsort()
+    for start in range(0, len(order), _PORTION):
+        places = order[start : start + _PORTION]
+        portion = [made.new[place] for place in places.tolist()]
+        into = "originals (name, kind, added, label, warnings, partial)"
+        database.insert_all(connection, into, _originals(prefix, portion, now))
+        _link(database, connection, portion, ids[places].tolist())
+
+
+def _originals(prefix: str, new: list[ListedHash], now: float) -> list[tuple[Any, ...]]:
+    warned = json.dumps([_LOW_QUALITY])
+    return [
+        (encode(prefix + name), kind, now, encode(label), "[]" if data or others else warned, False)
+        for name, kind, data, label, _, _, others in new
+    ]
+
+
+def _link(
+    database: Database[Any], connection: Connection, new: list[ListedHash], ids: list[int]
+) -> None:
+    """These are the newest originals. Writers take turns, so their ids follow one another."""
     [(last,)] = connection.execute("SELECT max(id) FROM originals")
-    links, fingerprints = [], {}
-    for original, row in enumerate(new, last + 1 - len(new)):
-        id_, _, _, _, data, method, version, others = row
+    links: list[tuple[Any, ...]] = []
+    fingerprints: dict[int, tuple[Any, ...]] = {}
+    for original, id_, listed in zip(count(last + 1 - len(new)), ids, new):
+        _, _, data, _, method, version, others = listed
         fingerprints[id_] = id_, method, version, data
         links.append((original, method, version, id_ or None))
         for other in others:
             fingerprints[other.id or 0] = other.id, other.method, other.version, other.data
             links.append((original, other.method, other.version, other.id))
     fingerprints.pop(0, None)
-    if connection.execute("SELECT 1 FROM fingerprints LIMIT 1").fetchone():
-        for marks, ids in _batches(list(fingerprints)):
+    span = min(fingerprints, default=0), max(fingerprints, default=0)
+    if connection.execute(
+        "SELECT 1 FROM fingerprints WHERE id BETWEEN ? AND ? LIMIT 1", span
+    ).fetchone():
+        for marks, batch in _batches(list(fingerprints)):
             query = f"SELECT id FROM fingerprints WHERE id IN ({marks})"
-            for (id_,) in connection.execute(query, ids).fetchall():
+            for (id_,) in connection.execute(query, batch).fetchall():
                 del fingerprints[id_]
-    into = "fingerprints (id, method, version, data)"
-    database.insert_all(connection, into, fingerprints.values())
+    database.insert_all(
+        connection, "fingerprints (id, method, version, data)", fingerprints.values()
+    )
     database.insert_all(connection, "links (original, method, version, fingerprint)", links)
 
 

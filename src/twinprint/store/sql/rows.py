@@ -3,8 +3,9 @@
 import json
 from typing import Any, get_args
 
+from twinprint.records import OriginalKind
 from twinprint.store.keys import split_key
-from twinprint.store.records import NotCopy, Original, OriginalKind, Place
+from twinprint.store.records import NotCopy, Original, Place
 from twinprint.store.sql.database import UnreadableRow
 
 PLACE = "name, path, file_size, modified_ns, changed_ns, inode"

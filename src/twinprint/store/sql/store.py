@@ -153,18 +153,23 @@ class SqlStore(Store, Generic[DatabaseT]):
         return self.database.write(work)
 
     def remove_collection(self, collection: str) -> int:
-        return self.database.write(partial(collections.remove, name=collection))
+        def work(connection: Connection) -> int:
+            with self.database.in_bulk(connection):
+                return collections.remove(connection, collection)
+
+        return self.database.write(work)
 
     def take_list(
         self, collection: str, hashes: Sequence[ListedHash], mode: ListMode, *,
         dry_run: bool = False, approve: Callable[[ListChanges], None] | None = None,
     ) -> ListChanges:  # fmt: skip
         def work(connection: Connection) -> ListChanges:
-            plan = lists.plan(connection, collection, hashes, mode)
-            if approve:
-                approve(plan.changes)
-            if not dry_run:
-                lists.apply(self.database, connection, plan, mode)
+            with self.database.in_bulk(connection):
+                plan = lists.plan(connection, collection, hashes, mode)
+                if approve:
+                    approve(plan.changes)
+                if not dry_run:
+                    lists.apply(self.database, connection, plan, mode)
             return plan.changes
 
         for each in hashes if collection == DEFAULT_COLLECTION else ():

@@ -77,15 +77,19 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             return work(connection)
 
     def insert_all(self, connection: Connection, into: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Many to a statement, since each statement costs as much as several rows."""
         rows, width = iter(rows), into.count(",") + 1
         marks = f"({', '.join('?' * width)})"
+        while batch := list(islice(rows, MOST_VALUES // width)):
+            statement = f"INSERT INTO {into} VALUES {', '.join([marks] * len(batch))}"
+            connection.execute(statement, list(chain.from_iterable(batch)))
+
+    @contextmanager
+    def in_bulk(self, connection: Connection) -> Iterator[None]:
         [(usual,)] = connection.execute("PRAGMA cache_size")
         connection.execute(f"PRAGMA cache_size = -{_BULK_CACHE}")
         try:
-            # Each statement has a cost of its own, which is that of several rows.
-            while batch := list(islice(rows, MOST_VALUES // width)):
-                statement = f"INSERT INTO {into} VALUES {', '.join([marks] * len(batch))}"
-                connection.execute(statement, list(chain.from_iterable(batch)))
+            yield
         finally:
             connection.execute(f"PRAGMA cache_size = {usual}")
 

@@ -161,8 +161,10 @@ def _between_jpegs(a: Rendition, b: Rendition, about_a: Rounding, about_b: Round
         filling = gap_filling(b.as_stored(b.grey), b.steps, steps)
     if not (about_a.reproduces or about_b.reproduces):
         # Both may have been saved from one source.
-        if about_a.apart > 0.02 or (filling is not None and filling < 0.7):
+        if about_a.apart > 0.02:
             return None
+        if filling is not None and filling < 0.7:
+            return Lead(1, "generation", proved=False)
         return Lead(-1, "generation", about_a.from_source and a.coarseness > 1.15 * b.coarseness)
     if about_b.beyond < min(0.025, about_a.beyond + 0.005) if filling is None else filling < 0.7:
         # Between steps that are all but equal, any JPEG lies near the other.

@@ -31,7 +31,7 @@ class Rounding:
     short: float
     """The part of that share that would round to a smaller one."""
     apart: float
-    """The share that no one source could have given both, if the other is a JPEG too."""
+    """The share that no one source could have given both, if the other is a finer JPEG."""
 
     @property
     def reproduces(self) -> bool:
@@ -47,7 +47,7 @@ class Rounding:
     @property
     def from_source(self) -> bool:
         """Or from another JPEG of that source."""
-        fits = self.is_exact or self.apart < 0.004
+        fits = self.is_exact or self.apart < 0.002
         return fits and self.distance > 0.185 and self.coarse_distance > 0.155
 
     @property
@@ -94,7 +94,9 @@ def rounding(
         theirs *= ((ours * theirs * strong).sum(0) + 4) / ((theirs**2 * strong).sum(0) + 4)
     distance = np.abs(ours - theirs)
     beyond = (distance > 0.5 + slack / steps)[used]
-    reach = slack if other_steps is None else slack + other_steps / 2
+    reach = slack
+    if other_steps is not None and other_steps.sum() < steps.sum():
+        reach = slack + other_steps / 2
     apart = (distance > 0.5 + reach / steps)[used]
     short = beyond & (np.abs(theirs) < np.abs(ours))[used]
     sizes, distance = np.broadcast_to(steps, used.shape)[used], distance[used]

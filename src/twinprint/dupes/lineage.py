@@ -94,7 +94,7 @@ def rounding(
         theirs *= ((ours * theirs * strong).sum(0) + 4) / ((theirs**2 * strong).sum(0) + 4)
     distance = np.abs(ours - theirs)
     beyond = (distance > 0.5 + slack / steps)[used]
-    reach = slack
+    reach: Floats = slack
     if other_steps is not None and other_steps.sum() < steps.sum():
         reach = slack + other_steps / 2
     apart = (distance > 0.5 + reach / steps)[used]

@@ -83,9 +83,12 @@ def _judge(first: File, a: Picture, second: File, b: Picture, turn: int) -> Lead
     lead, sizes = lead_of(x, y), (a.size, turn_size(b.size, turn))
     if min(map(prod, sizes)) > _DETAIL_AREA and (lead.sign or sizes[0] != sizes[1]):
         return Lead(int(np.sign(prod(a.size) - prod(b.size))) or lead.sign, "detail", proved=False)
-    if not lead.proved and sizes[0] == sizes[1] and first.profile.format == second.profile.format:
+    if sizes[0] == sizes[1] and first.profile.format == second.profile.format:
+        # Coarse rounding gives a copy grain of its own, too.
+        roundings = [each for each in (x.rounding_of(y), y.rounding_of(x)) if each]
+        descended = any(each.reproduces for each in roundings) if roundings else lead.proved
         size = common_size(*sizes)
-        if has_other_grain(a.rgb(size), _turned(b, size, turn)):
+        if not descended and has_other_grain(a.rgb(size), _turned(b, size, turn)):
             return "shot"
     return lead
 

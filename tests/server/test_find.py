@@ -1,9 +1,11 @@
 import pytest
 
+from tests import sounds
 from tests.commands import records
 from tests.private import forgery
 from tests.samples import copy_of, jpeg
 from tests.server.site import ok, refused
+from twinprint.evaluation.tunes import tune
 from twinprint.private import SecretKey
 from twinprint.server import schemas
 
@@ -81,3 +83,14 @@ def test_an_upload_is_checked_against_hashes_beside_originals(site):
     assert site.found(jpeg(1)) == ["listed"]
     site.register("mine", jpeg(2))
     assert (site.found(jpeg(1)), site.found(jpeg(2))) == (["listed"], ["mine"])
+
+
+def test_sound_is_registered_found_and_shown(site):
+    song = tune(1, 8)
+    site.register("photo", jpeg(2))
+    site.register("song", sounds.encoded(song, "flac"))
+    video = sounds.encoded(sounds.cut(song, 2, 5), "mp4", video=1)
+    [match] = schemas.Answer(**site.find(video, "clip.mp4")).matches
+    assert (match.original, match.channels, match.segments[0].pitch) == ("song", ["sound"], 0)
+    assert ok(site.upload("/v1/find", video, channel="picture"))["matches"] == []
+    assert site.get(f"/v1/originals/{match.original_id}/picture").content[:2] == b"\xff\xd8"

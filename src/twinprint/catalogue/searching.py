@@ -172,7 +172,7 @@ def question_for(
         if digests:
             return ask(LIST_METHOD)
     question = ask(methods[0])
-    if method is None and channel is None and held.keys() == {SOUND_METHOD}:
+    if "sound" in question.channels and held.keys() == {SOUND_METHOD}:
         return question
     # Answering "no match" would pass for a search.
     if held and stored_as(question.method) not in held:

@@ -137,7 +137,7 @@ def test_plain_sounds_match_only_their_own_copies():
         return tone(8, 50, 100, 150, 250, 350) + noise(seed + 10, 8, 0.001)
 
     def beep(seed):
-        return np.pad(tone(4 + seed, 1000), RATE)
+        return np.tile(np.pad(tone(0.4, 900 + 100 * seed), (0, RATE // 2)), 6 + seed)
 
     makers = hum, beep, lambda seed: noise(seed, 8), claps
     originals = [fingerprint(make(1)) for make in makers]

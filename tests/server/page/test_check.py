@@ -5,9 +5,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from playwright.sync_api import expect
 
+from tests import sounds
 from tests.processes import wait_for
 from tests.samples import clip, copy_of, jpeg, picture
 from tests.server.page.acts import choose, hand_over, judge, press, saved
+from twinprint.evaluation.tunes import tune
 from twinprint.media import open_media
 from twinprint.media.clips import encode_clip, mpeg4
 
@@ -143,3 +145,13 @@ def test_a_large_file_goes_as_a_job(site, visit):
     with page.expect_response(lambda response: response.status == 202):
         hand_over(page, "large", copy_of(1) + bytes(2_100_000))
     expect(page.locator(".summary")).to_contain_text("The same picture")
+
+
+@pytest.mark.parametrize("video", [None, 1])
+def test_a_match_of_sound_is_told_and_shown(site, visit, video):
+    site.register("song.flac", sounds.encoded(tune(1, 8), "flac"))
+    page = visit()
+    expect(page.get_by_text("compared with 1 original")).to_be_visible()
+    hand_over(page, "query.mp4", sounds.encoded(sounds.cut(tune(1, 8), 2, 5), "mp4", video=video))
+    expect(page.locator(".summary")).to_contain_text("sound is heard at 0:00.0–0:05.0 from 0:02.0")
+    expect(page.locator(".stage img[alt=Original]")).to_be_visible()

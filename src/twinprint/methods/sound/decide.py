@@ -21,6 +21,8 @@ _LEAST_AGREEMENT = 2.6
 """Of the correlation, less what is missing, times the root of the number of rows."""
 _MOST_MISSING = (0.05, 0.3, 0.6), (0.35, 0.25, 0.13)
 """By correlation: the clearer a copy, the better its gain is known, and the less may be missing."""
+_LEAST_VARIETY = 3.0, 5.0
+"""For a match by the margin, and by the correlation, which a repeated beep has too."""
 _SHORTEST, _SHORTEST_WHOLE = 2.0, 0.8
 """Seconds. Less than the first is a sampled note or a drum break, unless it is all of a file."""
 _SHARED_MARGIN = 7.0
@@ -29,9 +31,12 @@ _SLACK_SECONDS, _CHANGED_SECONDS, _CHANGED_SHARE = 0.5, 1.0, 0.2
 
 def odds(evidence: Evidence) -> float:
     """Above 0 for a match: the original must be heard, and little of it missing."""
-    margin, correlation, missing, rows = evidence
+    margin, correlation, missing, variety, rows = evidence
     agreement = (correlation - missing) * math.sqrt(rows)
-    heard = max(margin - float(np.interp(rows, *_LEAST_MARGIN)), 2 * (agreement - _LEAST_AGREEMENT))
+    by_peaks = margin - float(np.interp(rows, *_LEAST_MARGIN))
+    by_detail = 2 * (agreement - _LEAST_AGREEMENT)
+    varied = (4 * (variety - least) for least in _LEAST_VARIETY)
+    heard = max(map(min, (by_peaks, by_detail), varied))
     return min(heard, 60 * (float(np.interp(correlation, *_MOST_MISSING)) - missing))
 
 
@@ -68,8 +73,9 @@ class Piece:
 
 def refusal(best: Look) -> Finding:
     """For an original with no piece. Part of its sound may be there, as music under a voice is."""
-    margin, correlation, _, _ = best.evidence
+    margin, correlation, _, variety, _ = best.evidence
     shared = margin > _SHARED_MARGIN and correlation < _MOST_MISSING[0][-1]
+    shared &= variety > _LEAST_VARIETY[1]
     return replace(_scored(best, min(odds(best.evidence), -1)), why="sound" if shared else None)
 
 

@@ -26,6 +26,8 @@ class Evidence(NamedTuple):
     """Of the coarse spectrograms' detail. It finds a copy of music that repeats."""
     missing: float
     """The share of the original that should be heard and is not."""
+    variety: float
+    """1 or 2 for a beep, which anyone can make alike; 6 or more for music and speech."""
     rows: int
 
 
@@ -57,7 +59,11 @@ def look(registered: Registered, overlay: Overlay, line: Line, limits: tuple[flo
     end = limits[1] if at_limit[1] and rows.stop == len(support) else part.frames[-1] + STRIDE / 2
     correlation = float(overlay.correlation[rows].mean())
     evidence = Evidence(
-        registered.margin(start, end), correlation, part.missing_share(), len(part.frames)
+        registered.margin(start, end),
+        correlation,
+        part.missing_share(),
+        part.variety(),
+        len(part.frames),
     )
     changed = tuple(part.frames[~overlay.unchanged[rows]].tolist())
     mean, alike = float(support[rows].mean()), float(overlay.alike[rows].mean())

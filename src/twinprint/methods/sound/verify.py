@@ -21,7 +21,7 @@ _MISSING = 3, 9
 """Decibels too quiet, from which a cell begins to count as missing, and counts in full."""
 _ALIKE = 1.6
 """Decibels. Rounding and lossy coding stay under it, and two draws of one noise do not."""
-_CLEAN = 0.75
+_CLEAN = 0.6
 _FEWEST_ROWS = 8
 _PLAIN_AGREEMENT = 0.15
 
@@ -102,6 +102,11 @@ class Overlay:
     def missing(self) -> Floats:
         """From 0 to 1 for each cell."""
         return np.clip((-self.excess - _MISSING[0]) / (_MISSING[1] - _MISSING[0]), 0, 1)
+
+    def variety(self) -> float:
+        """About how many independent spectra make up the original: the effective rank."""
+        products = self.details[0].T @ self.details[0]
+        return float(np.trace(products) ** 2 / (np.square(products).sum() + 1))
 
     def missing_share(self) -> float:
         """Of the original's salient cells that nothing hides."""

@@ -17,7 +17,7 @@ const wrap = (content) => el("div.surface", content);
 /** `time` is where a video is first wanted. */
 export async function openSurface(media, { page = 1, time = 0, alt }) {
   try {
-    if (media.kind === "image") return await still(media, page, alt);
+    if (media.kind !== "video") return await still(media, page, alt);
     return (media.file && (await player(media, time, alt))) || (await flipBook(media, time, alt));
   } catch {
     return { element: wrap(el("p", "No picture is available.")), size: media.size ?? [4, 3], absent: true, follow: () => true };

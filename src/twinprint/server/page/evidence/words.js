@@ -1,11 +1,18 @@
 // A match in plain words.
 
-import { percent } from "../lib/text.js";
+import { percent, span } from "../lib/text.js";
 
 const NEARLY_ALL = 0.97;
 const DECIDED_BY = {
   verification: "Decided by verification: the two were laid together and weighed.",
   comparison: "Decided by comparison: the two agree at every pixel.",
+};
+
+const SOUNDTRACKS = {
+  changed: "Its sound was changed or covered.",
+  replaced: "It has another soundtrack.",
+  added: "Sound was added to it.",
+  removed: "Its sound was removed.",
 };
 
 /** Only `align` scores a chance. Another method's score says no more than that it was reached. */
@@ -20,7 +27,8 @@ export function confidence({ score, method }) {
 export const figure = (score) => (Math.floor(score * 1000) / 1000).toFixed(3);
 
 export function account(match, query, original) {
-  const sentences = [extent(match, query, original)];
+  if (match.method === "sound") return heard(match);
+  const sentences = [extent(match, query, original), SOUNDTRACKS[match.soundtrack]];
   if (match.mirrored) sentences.push("It is mirrored.");
   if (match.evidence.recoloured) sentences.push("Its colours were changed.");
   if (match.changes.length) {
@@ -31,6 +39,11 @@ export function account(match, query, original) {
   if (!match.region) sentences.push("This method cannot say where in the frame.");
   sentences.push(DECIDED_BY[match.decided_by]);
   return sentences.filter(Boolean).join(" ");
+}
+
+function heard({ segments }) {
+  const pieces = segments.map((each) => `at ${span(each.query)} from ${span(each.original)}`);
+  return `The original's sound is heard ${pieces.join(", and ")}.`;
 }
 
 function extent({ relation, coverage, segments }, query, original) {

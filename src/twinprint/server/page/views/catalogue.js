@@ -27,8 +27,8 @@ search.addEventListener("input", () => {
 });
 
 session.addEventListener("change", () => {
-  const { images, videos } = session.info;
-  totals.textContent = `${count(images, "picture")} · ${count(videos, "video")}`;
+  const { images, videos, recordings } = session.info;
+  totals.textContent = `${count(images, "picture")} · ${count(videos, "video")}${recordings ? ` · ${count(recordings, "sound file")}` : ""}`;
   add.hidden = !session.mayWrite();
 });
 

@@ -115,14 +115,14 @@ function clear() {
 }
 
 function welcome() {
-  const { images, videos, methods } = session.info;
-  if (!images && !videos) {
+  const { images, videos, recordings, methods } = session.info;
+  if (!images && !videos && !recordings) {
     const text = "Register your originals first. Then drop any file here to see whether it copies one.";
     return notice({ symbol: "grid", title: "The catalogue is empty", text }, el("a.button.primary", { href: "#catalogue" }, "Add originals"));
   }
   const names = [...new Set([method(), ...Object.keys(methods)])];
   const onchange = (event) => (chosenMethod = event.target.value);
-  const text = `Or paste one. It is compared with ${count(images + videos, "original")}, and is not kept.`;
+  const text = `Or paste one. It is compared with ${count(images + videos + recordings, "original")}, and is not kept.`;
   return notice(
     { symbol: "upload", title: "Drop a picture or video", text },
     button("Choose files", () => chooseFiles(take), { look: "primary" }),

@@ -40,7 +40,7 @@ class FlatKeyed(Keyed, Protocol):
 
 
 class FlatSource(Source, Protocol):
-    def fingerprint_page(self, method: str, after: int, limit: int) -> list[Numbered]: ...
+    def fingerprint_page(self, method: str, after: int, limit: int, verify: bool) -> list[Numbered]: ...
 
     def newest_up_to(self, method: str, serial: int) -> tuple[int, int] | None: ...
 
@@ -75,8 +75,11 @@ class FlatIndex(LiveIndex):
         self._flat_stamps: list[tuple[str, int, int]] = []
 
     def reconcile(self, *, distrust: bool = False) -> dict[int, Keys]:
-        """Bring the file up to date; with `distrust`, from nothing. No keys are left loose."""
-        self._open(self._store.revision(self._method.name), anew=distrust)
+        """Bring the file up to date; with `distrust`, from nothing. No keys are left loose.
+
+        Without it, the new fingerprints have only just been written, and are not verified.
+        """
+        self._open(self._store.revision(self._method.name), anew=distrust, verify=distrust)
         return {}
 
     def seal(self) -> None:
@@ -95,7 +98,7 @@ class FlatIndex(LiveIndex):
         self._seen = now
         return self._index
 
-    def _open(self, now: Revision, *, anew: bool) -> None:
+    def _open(self, now: Revision, *, anew: bool, verify: bool = True) -> None:
         self._index, self._parts, self._unsaved, self.damaged = None, [], 0, set()
         self._flat_stamps = self._flat_files.stamps()
         key_type = self._method.keys_of_many([])[1].dtype
@@ -107,7 +110,7 @@ class FlatIndex(LiveIndex):
                     break
         else:
             self._heading, self._parts, anew = _Heading(removals=now.removals), [], True
-        self._read_later()
+        self._read_later(verify)
         if anew or self._unsaved > _MOST_UNSAVED:
             self._save()
         self._index = self._method.new_index()
@@ -130,15 +133,16 @@ class FlatIndex(LiveIndex):
             for part in self._parts
         )
 
-    def _read_later(self) -> list[_Rows]:
+    def _read_later(self, verify: bool = True) -> list[_Rows]:
         """Take in the fingerprints that follow those held, and give their keys."""
         first, name = len(self._parts), self._method.name
-        while page := self._store.fingerprint_page(name, self._heading.last_serial, _PAGE):
+        while page := self._store.fingerprint_page(name, self._heading.last_serial, _PAGE, verify):
             alive()
             serials, ids, data = zip(*page, strict=True)
             owners, keys = self._method.keys_of_many(data)
-            self._parts.append(_Rows(np.array(serials)[owners], np.array(ids)[owners], keys))
-            keyless = np.delete(ids, owners).tolist()
+            numbers = np.array([serials, ids], np.int64)
+            self._parts.append(_Rows(numbers[0][owners], numbers[1][owners], keys))
+            keyless = np.delete(numbers[1], owners).tolist()
             self.damaged.difference_update(ids)
             self._derive(keyless)
             self._unsaved += len(keys)

@@ -213,8 +213,8 @@ class Store(ABC):
         """The method's fingerprints with a serial number above `after`."""
 
     @abstractmethod
-    def fingerprint_page(self, method: str, after: int, limit: int) -> list[Numbered]:
-        """Those with a serial number above `after`, in its order. Damaged data is given empty."""
+    def fingerprint_page(self, method: str, after: int, limit: int, verify: bool) -> list[Numbered]:
+        """Those with a serial number above `after`, in its order. `verify` empties damaged data."""
 
     @abstractmethod
     def newest_up_to(self, method: str, serial: int) -> tuple[int, int] | None:

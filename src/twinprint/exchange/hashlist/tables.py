@@ -99,7 +99,7 @@ def _under_header(lines: Iterator[str], place: int, delimiter: str) -> Iterator[
     try:
         for row in reader:
             row = _trim(row)
-            if row and row != titles and not _is_comment_row(row, delimiter):
+            if row and row != titles and (row[0].isalnum() or not _is_comment_row(row, delimiter)):
                 if (count := len(row)) > width:
                     raise FormatError(f"line {number}: there are more cells than in the header")
                 cells = Cells()

@@ -233,12 +233,17 @@ class SqlStore(Store, Generic[DatabaseT]):
         query = f"SELECT id FROM fingerprints WHERE method = ? AND serial > ? {self._in_shard}"
         return [id_ for (id_,) in self.database.ask(query, method, after)]
 
-    def fingerprint_page(self, method: str, after: int, limit: int) -> list[Numbered]:
-        query = """SELECT serial, id, version, CAST(data AS BLOB) FROM fingerprints
-                   WHERE method = ? AND serial > ? ORDER BY method, serial LIMIT ?"""
+    def fingerprint_page(self, method: str, after: int, limit: int, verify: bool) -> list[Numbered]:
+        # With LIMIT, a plan made before the table grew would sort all the rest for each page.
+        later = "FROM fingerprints WHERE method = ? AND serial > ?"
+        query = f"""SELECT serial, id, {"version, " * verify}CAST(data AS BLOB) {later}
+                    AND serial < (SELECT min(serial) {later}) + ? ORDER BY serial"""
+        found = self.database.ask(query, method, after, method, after, limit)
+        if not verify:
+            return found
         return [
             (serial, id_, data if fingerprint_id(method, version, data) == id_ else b"")
-            for serial, id_, version, data in self.database.ask(query, method, after, limit)
+            for serial, id_, version, data in found
         ]
 
     def newest_up_to(self, method: str, serial: int) -> tuple[int, int] | None:

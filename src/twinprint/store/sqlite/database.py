@@ -77,11 +77,14 @@ class SqliteDatabase(Database[sqlite3.Connection]):
             return work(connection)
 
     def insert_all(self, connection: Connection, into: str, rows: Iterable[Sequence[Any]]) -> None:
-        """Many to a statement, since each statement costs as much as several rows."""
+        """Many to a statement, since each statement costs as much as several rows.
+
+        A failure ends the transaction, so OR FAIL may spare the statement a journal of its own.
+        """
         rows, width = iter(rows), into.count(",") + 1
         marks = f"({', '.join('?' * width)})"
         while batch := list(islice(rows, MOST_VALUES // width)):
-            statement = f"INSERT INTO {into} VALUES {', '.join([marks] * len(batch))}"
+            statement = f"INSERT OR FAIL INTO {into} VALUES {', '.join([marks] * len(batch))}"
             connection.execute(statement, list(chain.from_iterable(batch)))
 
     @contextmanager

@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
@@ -30,6 +30,16 @@ from twinprint.store import open_store
 
 FEW, QUERIES, STARTS = 200, 200, 5
 
+_ANNOUNCED_SYNC = """
+import os, sys
+from twinprint.catalogue import transfer
+from twinprint.store import open_store
+from twinprint.store.sql import lists
+lists.apply = lambda *given, apply=lists.apply: print(flush=True) or apply(*given)
+order = transfer.Import(collection="partner", sync=True)
+transfer.import_list(open_store(sys.argv[1]), open(sys.argv[2], "rb"), "", "", order)
+os._exit(0)
+"""
 _PEER_BUILD = """
 import csv, sys
 from threatexchange.signal_type.pdq.pdq_index import PDQIndex
@@ -107,21 +117,29 @@ def compare_answers(location, hashes, ids):
 
 
 def kill_syncs(work, location, kills):
-    """SIGKILL at random moments of a sync between two lists that share nothing."""
+    """SIGKILL at random moments of the writing of a sync, between two lists that share nothing."""
     lists = []
     for seed in 0, 1:
         chance = random.Random(seed)
         lists.append({f"{seed}-{n}": chance.randbytes(32).hex() for n in range(5000)})
         lines = (f"{digits},{name}\n" for name, digits in lists[-1].items())
         (work / f"{seed}.csv").write_text("".join(lines))
-    for name in "1.csv", "0.csv":
-        _, whole, _ = cost(sync(work / name, location))
-    held, changed = 0, 0
-    for _ in range(kills):
-        with subprocess.Popen(sync(work / f"{1 - held}.csv", location), stdout=subprocess.DEVNULL,
-                              stderr=subprocess.DEVNULL) as process:  # fmt: skip
-            time.sleep(random.uniform(0.2, 0.9) * whole)
+
+    def run(number, patience=None):
+        """Gives the seconds from its first write to its end."""
+        arguments = [sys.executable, "-c", _ANNOUNCED_SYNC, location, work / f"{number}.csv"]
+        with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            start = time.monotonic()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(patience)
             process.kill()
+        return time.monotonic() - start
+
+    run(1)
+    whole, held, changed = run(0), 0, 0
+    for _ in range(kills):
+        run(1 - held, random.uniform(0, 1.3 * whole))
         with closing(open_store(location)) as store:
             store.configure("partner")  # This waits for a commit that is under way.
             names = {each.name for each in store.originals(limit=10**6)}

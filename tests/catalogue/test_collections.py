@@ -3,6 +3,8 @@
 import hashlib
 import io
 import random
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -101,6 +103,29 @@ def test_a_sync_makes_the_collection_equal_to_the_list(either):
     second = still_fingerprint(bytes.fromhex(rows([2])[0][:64]))
     assert [m.collection for m in either.find_fingerprint(second, method="pdq").matches] == ["b"]
     assert (found(either, jpeg(1)), len(held(either, "b")), either.check()) == ([], 4, [])
+
+
+_KILLED_SYNC = """
+import os, sys, twinprint
+from twinprint.store.sql import lists
+
+def die_after(*arguments, step=getattr(lists, sys.argv[1])):
+    step(*arguments)
+    os._exit(9)
+
+setattr(lists, sys.argv[1], die_after)
+twinprint.Catalogue(sys.argv[2]).import_from(sys.argv[3], collection="a", sync=True)
+"""
+
+
+def test_a_sync_that_is_killed_leaves_the_old_list(either, tmp_path):
+    take(either, "a", rows(range(20)))
+    before = list(either.store.dump())
+    (tmp_path / "new").write_text("\n".join([*rows(range(10, 30), "y"), ""]))
+    for step in "_link", "apply":
+        command = [sys.executable, "-c", _KILLED_SYNC, step, either.store.address, tmp_path / "new"]
+        assert subprocess.run(command, check=False).returncode == 9
+        assert (list(either.store.dump()), either.check()) == (before, [])
 
 
 def test_a_list_that_is_cut_off_anywhere_early_wipes_nothing(catalogue):

@@ -105,6 +105,13 @@ def test_digests_are_added_and_looked_up(site):
         assert [each["name"] for each in listed] == ["short"]
 
 
+def test_a_file_in_two_collections_is_not_its_own_duplicate(site):
+    for collection in "ab":
+        site.register("one", jpeg(1), collection=collection)
+    scanned = site.finish(site.post("/v1/groups/scan"))["result"]
+    assert scanned == {"groups": 0, "files": 1, "unread": 0}
+
+
 def test_a_limited_token_keeps_to_its_collections(site):
     theirs = site.register("same", jpeg(1), collection="b")
     order = {"name": "partner", "rights": "write", "collections": ["a"]}

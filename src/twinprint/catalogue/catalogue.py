@@ -35,7 +35,7 @@ from twinprint.catalogue.unpacking import Unpacker
 from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
 from twinprint.errors import FormatError, UsageError
 from twinprint.media import Source
-from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, METHOD_NAMES
+from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, LIST_METHOD, METHOD_NAMES
 from twinprint.records import DEFAULT_COLLECTION, Channel, Match
 from twinprint.store import Collection, Event, Info, NotCopy, Original, Place, key_of, open_store
 from twinprint.store.base import damage_report
@@ -427,7 +427,8 @@ class Catalogue:
         """The names of the originals whose fingerprints the method cannot read."""
         from twinprint.catalogue.indexes import repair_index
 
-        workers = min(self.pool.jobs, 1 + originals // _WORTH_A_WORKER)
+        is_shared = method != LIST_METHOD  # Each worker would write the whole of a flat index.
+        workers = min(self.pool.jobs, 1 + is_shared * originals // _WORTH_A_WORKER)
         repair = partial(repair_index, self.handle, distrust=distrust)
         return set().union(*self.pool.map(repair, [method] * workers))
 

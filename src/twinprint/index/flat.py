@@ -40,7 +40,9 @@ class FlatKeyed(Keyed, Protocol):
 
 
 class FlatSource(Source, Protocol):
-    def fingerprint_page(self, method: str, after: int, limit: int, verify: bool) -> list[Numbered]: ...
+    def fingerprint_page(
+        self, method: str, after: int, limit: int, verify: bool
+    ) -> list[Numbered]: ...
 
     def newest_up_to(self, method: str, serial: int) -> tuple[int, int] | None: ...
 

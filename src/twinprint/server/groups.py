@@ -44,7 +44,11 @@ class Groups(Queue):
             files = list(self._originals.files(original))
             total += max(1, len(files))
             for name, path in files:
-                owners.setdefault(str(path), []).append(replace(original, name=name))
+                known = owners.setdefault(str(path), [])
+                if any(each.name == name for each in known):  # It is in several collections.
+                    total -= 1
+                else:
+                    known.append(replace(original, name=name))
         found = find_duplicates(
             list(owners),
             catalogue=self._catalogue,

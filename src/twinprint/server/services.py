@@ -26,7 +26,7 @@ from twinprint.server.verdicts import Verdicts
 from twinprint.server.webhooks import Webhooks
 from twinprint.store.actors import acting_as, actor
 
-_SWEEP_INTERVAL, _NEWS_INTERVAL = 600.0, 0.5
+_SWEEP_INTERVAL, _NEWS_INTERVAL = 600.0, 1.0
 _TURNS_FOR_A_WORKER = 3
 """Requests that are past the queue at once: enough to keep a worker fed while others commit."""
 

@@ -204,6 +204,17 @@ def test_opinions_become_labels_and_a_harmless_hash_is_left_out(read, text):
     assert read(text) == [(f"pdq:{A}", "x, POSITIVE_CLASS, a, b, y, DISPUTED", [(A, 100, 0)])]
 
 
+def test_a_long_video_and_an_unknown_signal_as_threatexchange_prints_them(read):
+    signal = json.dumps([f"{A},100,{second}" for second in range(3600)])
+    quoted = signal.replace('"', '""')
+    for text in (
+        f"clip QUJD 'x' DISPUTED\nvpdq {signal} 'x' DISPUTED\n",
+        f'signal_type,signal_str,collab,category,tags\nvpdq,"{quoted}",x,DISPUTED,\n',
+    ):
+        [(_, label, frames)] = read(text)
+        assert (label, len(frames)) == ("x, DISPUTED", 3600)
+
+
 def test_a_missing_or_huge_list_is_refused(tmp_path):
     with pytest.raises(FormatError, match="no such file"):
         next(read_hash_list(tmp_path / "list"))

@@ -12,9 +12,11 @@ FREE_TEXT = "raw_text", "pdq_ocr"
 """These signals may run over several lines."""
 
 _UNUSED = *FREE_TEXT, "url", "url_md5", "trend_query", "tlsh_text", "tmk", "photodna", "sha1"
+_CATEGORIES = "POSITIVE_CLASS|NEGATIVE_CLASS|INVESTIGATION_SEED|DISPUTED"
+_CATEGORY = re.compile(rf"['\"] (?:{_CATEGORIES})(?: |$)")
 _OPINION = re.compile(
     r"""(?: (?P<collab>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"))?"""
-    r" (?P<category>POSITIVE_CLASS|NEGATIVE_CLASS|INVESTIGATION_SEED|DISPUTED)(?: (?P<tags>.*))?$"
+    rf" (?P<category>{_CATEGORIES})(?: (?P<tags>.*))?$"
 )
 _TYPED = re.compile(r"""([\w-]+)(?:\s*[,;]\s*|\s+)(?=\[|"?(?:0x)?[0-9a-f]{32})""", re.IGNORECASE)
 _SIGNAL = re.compile(r"(?:(?P<type>\w+) )?(?P<hash>[0-9a-fA-F]{32,}|\[[^]]*\])")
@@ -43,6 +45,8 @@ def parse_line(line: str) -> Cells | None:
             collab = ast.literal_eval(collab) if "\\" in collab else collab[1:-1]
         cells = Cells(signal["hash"], type=signal["type"] or "")
         return with_opinion(cells, collab, category, tags.split(","))
+    if re.fullmatch("[a-z][a-z0-9_]*", first) and spelt(first) is None and _CATEGORY.search(line):
+        return Cells(type=first)  # An extension's.
     return None
 
 

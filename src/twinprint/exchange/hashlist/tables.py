@@ -33,6 +33,9 @@ _BARE = re.compile(r"(?:(pdq) )?([0-9a-f]{64})")
 _UNQUOTED_NAME = re.compile(r'([0-9a-f]{64})([,;\t])(\d+)\2(?!\s*"(?:[^"]|"")*"(?:\2|$))(.*)')
 _TITLE_LINES = 50
 
+# All the frames of a video may be in one cell, and the default allows under half an hour.
+csv.field_size_limit(max(csv.field_size_limit(), 16 << 20))
+
 
 @dataclass
 class _Video:

@@ -51,6 +51,12 @@ def test_a_masked_picture_is_found_and_what_the_mask_hides_never_counts(catalogu
     assert [match.original for match in catalogue.find(content)] == ["pier"]
 
 
+def test_a_picture_is_read_at_its_own_size_and_cut_to_its_frame(catalogue):
+    page = "100 100 30 45 re W n " + placed(3, 100, 100, 60, 45)
+    found = members(catalogue, pdf([page], [pdf_image(PHOTO)]))["page 1, picture 1"]
+    assert (found.size, found.getchannel("A").getbbox()) == ((240, 180), (0, 0, 120, 180))
+
+
 def test_a_photo_is_found_in_a_scanned_page(catalogue):
     scan = Image.new("RGB", (800, 600), (244, 240, 232))
     for line in range(20):

@@ -3,32 +3,28 @@
 A container is read from front to back by a worker of its own, a little ahead of the others.
 """
 
-import io
-import os
 import shutil
-import sys
 import tempfile
 import threading
-import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from twinprint.catalogue.distant import Unpacked, facts_of, fetched
+from twinprint.catalogue.distant import DistantFile, Unpacked, facts_of
 from twinprint.catalogue.sources import Item, outcome
-from twinprint.containers import Member, Reading, Surroundings, limits
+from twinprint.containers import Member, Reading, Surroundings
 from twinprint.errors import ContainerError, MediaError
 from twinprint.media import files
 from twinprint.media.signatures import has_container_name
 from twinprint.workers import Pool, WorkerError
 from twinprint.workers.pool import finished
 
-_BATCH_BYTES, _BATCH_MEMBERS, _BATCH_SECONDS = 4 << 20, 256, 0.1
 _BYTES_AHEAD = 64 << 20
 """Of the members that wait in memory or on disk, beyond one for each worker."""
 
@@ -109,10 +105,20 @@ class Unpacker:
                 yield item
 
     def _read(self, item: Item, folder: str, on_disk: bool) -> Generator[Member, None, None]:
+        from twinprint.containers import serving
+
+        source = item.source
+        if not isinstance(source, str | bytes | DistantFile):  # Pixels, under any name.
+            return
+        fetch = source.fetch if isinstance(source, DistantFile) else partial(nullcontext, source)
+        name = PurePath(item.name).name if item.path or item.url or item.is_named else ""
+        beside = Path(item.path).parent if item.path else None
+        around = Surroundings(beside, item.root or beside, item.neighbours_are_read)
+        reading = Reading(name, around, folder, on_disk, item.exclude)
         with self._reader() as reader:
-            coming = reader.submit(_first_members, item, folder, on_disk)
+            coming = reader.submit(serving.first_members, fetch, reading)
             while batch := finished(coming).result():
-                coming = reader.submit(_next_members)
+                coming = reader.submit(serving.next_members)
                 yield from batch
 
     @contextmanager
@@ -186,47 +192,3 @@ def _paced(
     # The last files must outlive this generator.
     for task, source in waiting:
         task.add_done_callback(lambda _, kept=source: None)  # type: ignore[misc]
-
-
-_members: Iterator[Member] | None = None
-"""In a worker: what is left of the container that it is reading."""
-
-
-def _first_members(item: Item, folder: str, on_disk: bool) -> list[Member]:
-    global _members
-    if sys.platform == "linux":
-        import resource
-
-        # A few bytes of bzip2 or of a PDF's stream can ask for any amount in one call.
-        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if not 0 <= soft <= limits.MAX_MEMORY:
-            resource.setrlimit(resource.RLIMIT_DATA, (limits.MAX_MEMORY, hard))
-    _members = _unpacked(item, folder, on_disk)
-    return _next_members()
-
-
-def _next_members() -> list[Member]:
-    if _members is None:
-        raise WorkerError("The worker that was reading the file has crashed.")
-    batch, size, start = [], 0, time.monotonic()
-    for member in _members:
-        batch.append(member)
-        size += member.size
-        late = time.monotonic() - start > _BATCH_SECONDS
-        if late or size >= _BATCH_BYTES or len(batch) >= _BATCH_MEMBERS:
-            break
-    return batch
-
-
-def _unpacked(item: Item, folder: str, on_disk: bool) -> Iterator[Member]:
-    from twinprint.containers.unpacking import unpack
-
-    beside = Path(item.path).parent if item.path else None
-    around = Surroundings(beside, item.root or beside, item.neighbours_are_read)
-    with fetched(item.source) as source:
-        if not isinstance(source, bytes | str) and not hasattr(source, "read"):
-            return
-        with io.BytesIO(source) if isinstance(source, bytes) else files.open_file(source) as file:
-            budget = limits.Budget(file.seek(0, os.SEEK_END))
-            name = PurePath(item.name).name if item.path or item.url or item.is_named else ""
-            yield from unpack(file, Reading(name, budget, around, folder, on_disk, item.exclude))

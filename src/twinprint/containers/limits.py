@@ -20,7 +20,7 @@ _LEAST_MEMBER = 4096
 class Budget:
     """What one file may unpack to, with everything that is nested in it."""
 
-    def __init__(self, file_size: int) -> None:
+    def __init__(self, file_size: int = 0) -> None:
         self._limit = _ALLOWANCE + _EXPANSION * file_size
         self._spent = self._members = 0
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NoReturn
 
@@ -68,13 +68,13 @@ class Reading:
     """What a format's reader is told."""
 
     file_name: str
-    budget: Budget
     surroundings: Surroundings
     folder: str
     """For large members, under names of our own."""
     on_disk: bool = False
     """Whether small members go there too."""
     exclude: tuple[str, ...] = ()
+    budget: Budget = field(default_factory=Budget)
     depth: int = 1
 
 

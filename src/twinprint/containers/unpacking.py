@@ -1,6 +1,5 @@
 """From a container to its members, through whatever is nested in it."""
 
-import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from twinprint.containers import limits
 from twinprint.containers.members import Member, Part, Reading, Surroundings, within
 from twinprint.errors import LimitError, MediaError, NotMediaError, TwinprintError
 from twinprint.media import signatures
-from twinprint.media.files import no_temporary_room
+from twinprint.media.files import no_temporary_room, open_file
 from twinprint.media.walk import MEDIA_EXTENSIONS, SOUND_EXTENSIONS, has_media_name, is_excluded
 from twinprint.workers import alive
 
@@ -93,14 +92,12 @@ def _take(part: Part, reading: Reading) -> Iterator[Member]:
     inner = replace(
         reading, file_name=part.file_name, surroundings=_PACKED, depth=reading.depth + 1
     )
-    if isinstance(content, bytes):
-        yield from _members(io.BytesIO(content), form, inner)
-        return
     try:
-        with Path(content).open("rb") as file:
+        with open_file(content) as file:
             yield from _members(file, form, inner)
     finally:
-        Path(content).unlink()
+        if isinstance(content, str):
+            Path(content).unlink()
 
 
 def _copy(head: bytes, stream: IO[bytes], reading: Reading) -> tuple[bytes | str, int]:

@@ -47,7 +47,7 @@ def spooled(
 def _write(content: bytes | str | TwinprintError, path: Path) -> None:
     if isinstance(content, TwinprintError):
         raise MediaError(str(content))
-    with io.BytesIO(content) if isinstance(content, bytes) else files.open_path(content) as file:
+    with files.open_file(content) as file:
         try:
             with path.open("wb") as copy:
                 shutil.copyfileobj(file, copy)

@@ -36,7 +36,9 @@ def open_path(path: str | os.PathLike[str]) -> IO[bytes]:
         raise MediaError(describe_failure(error)) from error
 
 
-def open_file(source: AtHand) -> IO[bytes]:
+def open_file(source: AtHand | bytes) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
     return open_path(source) if isinstance(source, str) else borrow(source)
 
 

@@ -1,6 +1,5 @@
 """Uploads that are documents or archives."""
 
-import io
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import IO, TypeVar
@@ -35,5 +34,4 @@ def counted(members: Generator[T, None, None], progress: Progress) -> Iterator[T
 
 
 def content_of(member: Item) -> IO[bytes]:
-    content = member.source.content
-    return io.BytesIO(content) if isinstance(content, bytes) else files.open_path(content)
+    return files.open_file(member.source.content)

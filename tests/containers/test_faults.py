@@ -52,6 +52,8 @@ DAMAGED = {
     "spoilt.tar": spoilt(tarred(SHARD), SECOND_HEADER + 150),
     "cut.tgz": tarred(SHARD, "w:gz")[:-6],
     "cut.pdf": holders.pdf([""])[:60],
+    "no end.pdf": holders.pdf([""])[:-6],
+    "headless.eml": b"Dear all,\n",
     "empty.pdf": b"",
     "error page.pdf": b"<html><body>Not found</body></html>",
     "cut.eml": holders.mail(PHOTO)[:-900],

@@ -9,6 +9,7 @@ from tests.containers import holders
 from tests.samples import clip, copy_of, jpeg, picture
 from tests.server.site import at, ok, refused, serving
 from twinprint import Catalogue, MediaError, compare
+from twinprint.catalogue.sources import named_item
 
 KINDS = holders.every_kind(copy_of(1), picture(1), jpeg(2))
 PLACES = {name: place for name, (_, place) in KINDS.items()}
@@ -40,6 +41,16 @@ def test_python_knows_each_kind_by_its_bytes_alone(catalogue, name):
     [match] = catalogue.find(content)
     assert (match.original, match.relation) == ("pier", "same")
     assert match.member == ("content" if name == "a.jpg.gz" else place)
+
+
+@pytest.mark.parametrize("name", ["a.eml", "a.mbox", "a.mhtml", "a.html"])
+def test_text_as_editors_save_it_gives_the_same_members(catalogue, name):
+    text, place = KINDS[name]
+    variants = [text.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + text, b"\n" + text]
+    variants += [text.decode().encode("utf-16")] * (name != "a.mbox")
+    for variant in variants:
+        *_, last = catalogue.unpacker.members(named_item(name, variant))
+        assert (last.member, last.source.content) == (place, copy_of(1))
 
 
 def test_the_server_finds_and_registers_every_kind(catalogue, tmp_path):

@@ -1,5 +1,6 @@
 """E-mail, mailboxes and MHTML, which are all MIME (RFC 2045)."""
 
+import codecs
 import email
 import mimetypes
 import os
@@ -17,16 +18,21 @@ from twinprint.errors import MediaError
 from twinprint.workers import alive
 
 _ENCRYPTED = "The message is locked by S/MIME or PGP; search a decrypted copy."
-_SEPARATOR = re.compile(rb"From \S+ .*\d\d:\d\d")
+_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S+ .*\d\d:\d\d")
 _LONGEST_LINE = 1 << 20
 
 
 def parts(file: IO[bytes], _: Reading) -> Iterator[Part]:
     limits.check_text(file.seek(0, os.SEEK_END))
     file.seek(0)
-    text = file.read().removeprefix(b"\xef\xbb\xbf")
+    text = file.read()
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = text.decode("utf-16").encode()
+    text = text.removeprefix(codecs.BOM_UTF8).lstrip()
     sections = list(email.message_from_bytes(text, policy=policy.default).walk())
     del text
+    if not sections[0].keys():
+        raise MediaError("The message is damaged: it has no headers.")
     packed = {_location(each) for each in sections}
     counts: Counter[str] = Counter()
     for section in sections:
@@ -61,10 +67,10 @@ def mailbox_parts(file: IO[bytes], _: Reading) -> Iterator[Part]:
             limits.check_text(len(message))
             continue
         alive()
-        if message:
+        if message.strip():
             number += 1
             yield Part.of(f"message {number}", bytes(message), "message.eml")
-            message.clear()
+        message.clear()
         if not line:
             return
 

@@ -30,6 +30,8 @@ _SMALLEST_PICTURE = 16
 _PAGES_AT_ONCE = 50
 """PDFium keeps what it has parsed until the document is closed."""
 _FORM_DEPTH = 15
+_LONGEST_PADDING, _LONGEST_TRAILER = 1 << 20, 4096
+"""Bytes of zeros, and of anything else, that may follow the end."""
 
 
 def parts(file: IO[bytes], reading: Reading) -> Iterator[Part]:
@@ -52,6 +54,10 @@ def parts(file: IO[bytes], reading: Reading) -> Iterator[Part]:
             attachment = document.get_attachment(index)
             name, content = attachment.get_name(), partial(_attached, attachment)
             yield Part(f"attachment {index + 1}, {name}", content, name)
+    # PDFium makes do with the objects that it finds, and says nothing of the rest.
+    file.seek(max(0, file.seek(0, io.SEEK_END) - _LONGEST_PADDING))
+    if b"%%EOF" not in file.read().rstrip(b"\0\r\n ")[-_LONGEST_TRAILER:]:
+        raise MediaError("The PDF is cut off or damaged: it has no end.")
 
 
 def _open(file: IO[bytes]) -> pdfium.PdfDocument:

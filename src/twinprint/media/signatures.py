@@ -51,7 +51,7 @@ _CONTAINERS = {
     "compressed": rb"\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ\0",
     "PDF": _TEXT_START + rb"%PDF-",
     "OLE": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
-    "mailbox": rb"From \S+ [^\n]*\d\d:\d\d[^\n]*\n[!-9;-~]+:",
+    "mailbox": _TEXT_START + rb"From \S+ [^\n]*\d\d:\d\d[^\n]*\n[!-9;-~]+:",
     "e-mail": _TEXT_START
     + rb"(?:%b)*?(?:mime-version|received|return-path|delivered-to|message-id):" % _HEADER,
     "HTML": _TEXT_START + rb"(?:<[?!][^>]*>\s*)*?<(?:!doctype html|html|head|body)[\s>]",

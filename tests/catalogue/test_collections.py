@@ -142,6 +142,13 @@ def test_a_list_that_is_cut_off_anywhere_early_wipes_nothing(catalogue):
     assert take(catalogue, "a", lines[:1], sync=True, force=True).counts["retracted"] == 28
 
 
+def test_half_of_the_first_hash_is_not_synced_as_an_md5(catalogue):
+    text = "".join(f"{line[:64]}\n" for line in rows(range(3))).encode()
+    catalogue.import_from(io.BytesIO(text), collection="a")
+    with pytest.raises(UsageError, match="cut off"):
+        catalogue.import_from(io.BytesIO(text[:32]), collection="a", sync=True)
+
+
 def test_a_sync_forgets_no_file_unless_forced(catalogue, photos):
     catalogue.add(photos[0], collection="a")
     with pytest.raises(UsageError, match="added from files"):

@@ -190,7 +190,8 @@ def _objection(listed: "HashList", changes: ListChanges) -> str | None:
     tolerated = max(_SMALL_LOSS, _TOLERATED_LOSS[listed.is_ended] * (left + loss))
     last = listed.entries[-1].name
     is_torn = not listed.is_ended and (
-        last in changes.updated
+        not changes.unchanged
+        or last in changes.updated
         or (last in changes.added and any(name.startswith(last) for name in changes.retracted))
     )
     if loss > (0 if is_torn else tolerated):

@@ -2,12 +2,14 @@
 
 import io
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from tests import sounds
 from tests.cluster.tasks import survey
 from tests.commands import QUICK, records, run
+from tests.containers.holders import tarred
 from tests.postgres import PASSWORD, execute
 from tests.processes import wait_for
 from tests.samples import clip, copy_of, jpeg, picture, write_pictures
@@ -165,3 +167,12 @@ def test_a_worker_never_reads_another_file_for_the_callers(cluster, tmp_path, mo
     with Catalogue(tmp_path / "one", pool=cluster) as catalogue:
         [addition] = catalogue.add_each(path)
     assert "sees another file at this path" in str(addition.error)
+
+
+def test_members_of_any_size_reach_distant_workers(dask, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.tar").write_bytes(tarred({"small.jpg": jpeg(1), "large.jpg": jpeg(2) + bytes(6 << 20)}))
+    afar = "--scheduler", dask.address
+    assert run("add", "a.tar", *QUICK, *afar).stdout == "Added 2 originals.\n"
+    found = records("find", "a.tar", *QUICK, *afar)
+    assert [each["member"] for each in found if each["matches"]] == ["small.jpg", "large.jpg"]

@@ -160,7 +160,7 @@ def test_ground_truth(tmp_path):
     [
         b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif\0\0\0\1mdat\0\0\0\0\0\0\0\x20" + bytes(16),
         b"P6\n" + b"# \n  " * 99 + b"1 1 ",
-        b"<!-- " + b"<?" * 250 + b"<svg",
+        b"<!-- " + b"<?" * 250 + b"--><svg>",
     ],
     ids=["boxes", "netpbm", "markup"],
 )

@@ -37,8 +37,14 @@ def pdq(picture: Picture, *, turned: bool = False) -> tuple[NDArray[np.uint8], i
 
     With `turned` there are eight: those of the picture in each orientation.
     """
+    margins, quality = pdq_margins(picture, turned=turned)
+    return to_hashes(margins), quality
+
+
+def pdq_margins(picture: Picture, *, turned: bool = False) -> tuple[NDArray[np.float64], int]:
+    """As `pdq`, with each hash as the `margins_of` its grid."""
     if min(picture.size) < _SMALLEST_SIDE:
-        return np.zeros((len(MIRRORED) if turned else 1, HASH_BYTES), np.uint8), 0
+        return np.zeros((len(MIRRORED) if turned else 1, _FREQUENCIES**2)), 0
     across, down = (_sampler(side) for side in picture.size)
     pixels = picture.rgb((across.shape[1], down.shape[1]))
     # PDQ's luma is not rounded.
@@ -50,14 +56,18 @@ def pdq(picture: Picture, *, turned: bool = False) -> tuple[NDArray[np.uint8], i
         grids += [grid.T for grid in grids]
     else:
         grids = [down @ luma @ across.T]
-    return _bits(np.array(grids)), _quality(grids[0])
+    return margins_of(np.array(grids)), _quality(grids[0])
 
 
-def _bits(grids: NDArray[np.float32]) -> NDArray[np.uint8]:
+def margins_of(grids: NDArray[np.float32]) -> NDArray[np.float64]:
+    """From shape (n, 64, 64) to (n, 256): how far each coefficient is above the median."""
     spectra = (_DCT @ grids @ _DCT.T).reshape(len(grids), -1)
-    medians = np.sort(spectra)[:, spectra.shape[1] // 2 - 1, None]
+    return spectra - np.sort(spectra)[:, spectra.shape[1] // 2 - 1, None]
+
+
+def to_hashes(margins: NDArray[np.float64]) -> NDArray[np.uint8]:
     # A hash is written with its highest frequency first.
-    return np.packbits((spectra > medians)[:, ::-1], axis=1)
+    return np.packbits((margins > 0)[:, ::-1], axis=1)
 
 
 def _quality(grid: NDArray[np.float32]) -> int:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from twinprint.errors import CatalogueError, UsageError
-from twinprint.store import Fingerprint, NotCopy, Original, Registration, open_store
+from twinprint.store import Fingerprint, NotCopy, Original, Publication, Registration, open_store
 
 LOCATIONS = {
     "sqlite": lambda request: request.getfixturevalue("tmp_path") / "store",
@@ -236,3 +236,17 @@ def test_a_forked_child_writes_after_its_parent_has_closed(store, location):
     subprocess.run([sys.executable, "-c", _FORKING, location], check=True)
     with closing(open_store(location)) as again:
         assert again.not_copies() == [NotCopy(("aa", "bb"), 1.0)]
+
+
+def test_a_blinded_table_is_kept_until_it_is_retired_and_is_never_dumped(store):
+    assert store.publications() == []
+    first, second = (Publication(name, n, ["default"], 1, 0, 7) for n, name in enumerate((A, B)))
+    file = os.urandom(2**20 + 1)
+    store.publish(first, b"first secret", file)
+    store.publish(second, b"second secret", b"small")
+    assert (store.publications(), store.secret_of(A)) == ([second, first], b"first secret")
+    assert b"".join(store.published_file(A)) == file
+    assert "secret" not in repr(list(store.dump()))
+    store.retire(A)
+    assert (store.publications(), store.secret_of(A)) == ([second], None)
+    assert (list(store.published_file(A)), store.problems()) == ([], [])

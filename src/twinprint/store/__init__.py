@@ -19,6 +19,7 @@ from twinprint.store.records import (
     NotCopy,
     Original,
     Place,
+    Publication,
     Registered,
     Registration,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "NotCopy",
     "Original",
     "Place",
+    "Publication",
     "Registered",
     "Registration",
     "Store",

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from twinprint.store.records import (
     NotCopy,
     Original,
     Place,
+    Publication,
     Registered,
     Registration,
     Review,
@@ -248,6 +249,27 @@ class Store(ABC):
     @abstractmethod
     def confirmations(self) -> set[frozenset[str]]:
         """The pairs of digests that have been confirmed as copies on the review page."""
+
+    # Blinded tables. They are no part of a `dump`.
+
+    @abstractmethod
+    def publish(self, publication: Publication, secret: bytes, file: bytes) -> None: ...
+
+    @abstractmethod
+    def publications(self) -> list[Publication]:
+        """Newest first."""
+
+    @abstractmethod
+    def secret_of(self, identifier: str) -> bytes | None:
+        """Of one of the `publications`; None if it has since been retired."""
+
+    @abstractmethod
+    def published_file(self, identifier: str) -> Iterator[bytes]:
+        """That of one of the `publications`, in parts."""
+
+    @abstractmethod
+    def retire(self, identifier: str) -> None:
+        """Erase one of the `publications`, with its secret."""
 
     # The whole
 

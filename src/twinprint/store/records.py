@@ -186,6 +186,23 @@ class Event:
 
 
 @dataclass(frozen=True)
+class Publication:
+    """A blinded table that senders may seal with."""
+
+    identifier: str
+    made: float
+    collections: list[str]
+    originals: int
+    left_out: int
+    """The originals of its collections that had no usable PDQ hash."""
+    serial: int
+    """Of the last fingerprint that there was."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "serial"}
+
+
+@dataclass(frozen=True)
 class Registration:
     """An original with its fingerprints: at least one, and at most one for each method."""
 

@@ -17,6 +17,7 @@ from twinprint.store.sql.store import SqlStore
 
 class PostgresStore(SqlStore[PostgresDatabase]):
     _FORMAT = FORMAT
+    _HAS_TABLE = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?"
     is_local = False
 
     def __init__(self, url: str, *, known: bool = False) -> None:

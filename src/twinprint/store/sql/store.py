@@ -25,12 +25,23 @@ from twinprint.store.records import (
     NotCopy,
     Original,
     Place,
+    Publication,
     Registered,
     Registration,
     Review,
     fingerprint_id,
 )
-from twinprint.store.sql import audit, collections, events, lists, places, removing, rows, writing
+from twinprint.store.sql import (
+    audit,
+    collections,
+    events,
+    lists,
+    places,
+    removing,
+    rows,
+    tables,
+    writing,
+)
 from twinprint.store.sql.database import Connection, Database, every_row
 from twinprint.store.sql.rows import FINGERPRINT, IN_RANGE, PLACE, SELECTED, encode
 
@@ -48,6 +59,8 @@ _FINGERPRINTS = """
 
 class SqlStore(Store, Generic[DatabaseT]):
     _FORMAT: ClassVar[int]
+    _HAS_TABLE: ClassVar[str]
+    """Gives a row if there is a table of that name."""
 
     def __init__(self, database: DatabaseT) -> None:
         self.database = database
@@ -193,6 +206,32 @@ class SqlStore(Store, Generic[DatabaseT]):
 
     def last_event(self) -> int:
         return self.database.ask("SELECT max(serial) FROM events")[0][0] or 0
+
+    def publish(self, publication: Publication, secret: bytes, file: bytes) -> None:
+        def work(connection: Connection) -> None:
+            if not connection.execute(self._HAS_TABLE, (tables.NAME,)).fetchall():
+                tables.create(connection)
+            tables.put(connection, publication, secret, file)
+
+        self.database.write(work)
+        self.flush()  # A table that is handed out is useless without its secret.
+
+    def publications(self) -> list[Publication]:
+        has_any = self.database.ask(self._HAS_TABLE, tables.NAME)
+        return self.database.read(tables.every) if has_any else []
+
+    def secret_of(self, identifier: str) -> bytes | None:
+        return self.database.read(partial(tables.secret, identifier=identifier))
+
+    def published_file(self, identifier: str) -> Iterator[bytes]:
+        number = 0
+        while part := self.database.read(partial(tables.part, identifier=identifier, n=number)):
+            yield part
+            number += 1
+
+    def retire(self, identifier: str) -> None:
+        self.database.write(partial(tables.drop, identifier=identifier))
+        self.flush()  # SQLite's log still holds what was erased.
 
     def fingerprints_of(self, digest: str, method: str) -> set[int | None]:
         query = """SELECT (SELECT coalesce(fingerprint, 0) FROM links

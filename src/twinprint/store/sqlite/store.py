@@ -14,6 +14,7 @@ from twinprint.store.sqlite.schema import FORMAT
 
 class SqliteStore(SqlStore[SqliteDatabase]):
     _FORMAT = FORMAT
+    _HAS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = ?"
     is_local = True
 
     def __init__(self, folder: Path) -> None:

@@ -20,7 +20,7 @@ COMMANDS = {
     "picture": f"compare a.jpg b.jpg {' '.join(QUICK)} --picture out.png",
     "find": f"find b.jpg {' '.join(QUICK)} --jobs 1 --report out.html",
     "dupes": "dupes a.jpg b.jpg --jobs 1 --report out.html",
-    "seal": "private seal a.jpg --to key.public --jobs 1 --out out.sealed",
+    "seal": "private seal a.jpg --open-hash --to key.public --jobs 1 --out out.sealed",
     "open": "private open still.sealed --secret key.secret --jobs 1 --out out.jpg",
 }
 
@@ -61,7 +61,7 @@ def test_a_users_file_is_kept_unless_forced_and_then_the_output_is_replaced(name
     "line",
     [
         "compare a.jpg b.jpg --picture ./a.jpg",
-        "private seal a.jpg --to key.public --out a.jpg",
+        "private seal a.jpg --open-hash --to key.public --out a.jpg",
         "private open still.sealed --secret key.secret --out key.secret",
     ],
 )

@@ -29,9 +29,9 @@ from twinprint.methods import get_method
 from twinprint.methods.keyframe_lcs.timeline import RATE, Timeline
 from twinprint.methods.keyframe_lcs.video_hash import Tick, read_ticks
 from twinprint.private import NotVerified, WrongKey, envelope, likeness, packing, paillier
+from twinprint.private.framing import MAGIC
 from twinprint.private.recipient import decrypt_frames
-from twinprint.private.sealed import MAGIC, MAX_KEYFRAMES, SealedFile
-from twinprint.workers import Pool
+from twinprint.private.sealed import MAX_KEYFRAMES, SealedFile
 
 N = PUBLIC.n
 
@@ -39,13 +39,6 @@ N = PUBLIC.n
 @pytest.fixture(scope="module")
 def sealed():
     return forge(clip(1))
-
-
-@pytest.fixture
-def no_workers(monkeypatch):
-    """Spares each test the start of a process."""
-    monkeypatch.setattr(Pool, "call", lambda _, task, *arguments, progress=None: task(*arguments))
-    monkeypatch.setattr(Pool, "map", lambda _, task, items: map(task, items))
 
 
 def plain_hash(media):
@@ -67,7 +60,9 @@ def assert_not_opened(sealed, folder):
 def test_the_three_roles_on_every_core(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     media, told = encode([scene(seed) for seed in range(9)] + [scene(9)] * 3), []
-    done = private.seal(media, PUBLIC, tmp_path / "a", jobs=2, progress=lambda *a: told.append(a))
+    done = private.seal(
+        media, PUBLIC, tmp_path / "a", open_hash=True, jobs=2, progress=lambda *a: told.append(a)
+    )
     assert (done.kind, done.keyframes, told[-2:]) == ("video", 10, [(8, 10), (10, 10)])
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
     assert media[-200:-180] not in (tmp_path / "a").read_bytes()
@@ -91,7 +86,7 @@ def test_the_three_roles_on_every_core(tmp_path, monkeypatch):
 @pytest.mark.parametrize("uniform", [False, True])
 def test_a_still_of_several_chunks_comes_back_whole(tmp_path, no_workers, uniform):
     media = png(scene(1)).ljust(3 * envelope.CHUNK_BYTES + uniform)
-    private.seal(media, PUBLIC, tmp_path / "a", uniform=uniform)
+    private.seal(media, PUBLIC, tmp_path / "a", open_hash=True, uniform=uniform)
     seen = private.hash_sealed(tmp_path / "a")
     assert (seen.kind, seen.recipient, seen.fingerprint) == ("image", PUBLIC, plain_hash(media))
     private.unseal(tmp_path / "a", SECRET, tmp_path / "b")
@@ -126,19 +121,25 @@ def test_sealed_files_of_version_1_still_match_and_open(
 
 def test_what_cannot_be_sealed_leaves_nothing(tmp_path, no_workers):
     with pytest.raises(TooLittleDetail):
-        private.seal(encode(black(3)), PUBLIC, tmp_path / "a")
+        private.seal(encode(black(3)), PUBLIC, tmp_path / "a", open_hash=True)
     with pytest.raises(MediaError):
-        private.seal(b"<html>", PUBLIC, tmp_path / "a")
+        private.seal(b"<html>", PUBLIC, tmp_path / "a", open_hash=True)
     (source := tmp_path / "growing.png").write_bytes(png(scene(1)))
     with pytest.raises(MediaError, match="changed while"):
-        private.seal(source, PUBLIC, tmp_path / "a", progress=lambda *_: source.write_bytes(b"x"))
+        private.seal(
+            source,
+            PUBLIC,
+            tmp_path / "a",
+            open_hash=True,
+            progress=lambda *_: source.write_bytes(b"x"),
+        )
     assert list(tmp_path.iterdir()) == [source]
 
 
 def test_nothing_is_overwritten(tmp_path, sealed):
     (out := tmp_path / "out").write_text("kept")
     with pytest.raises(UsageError, match="already exists"):
-        private.seal(clip(1), PUBLIC, out)
+        private.seal(clip(1), PUBLIC, out, open_hash=True)
     with pytest.raises(UsageError, match="already exists"):
         private.unseal(sealed, SECRET, out)
     assert out.read_text() == "kept"
@@ -176,7 +177,7 @@ DAMAGE = {
     "checksum": lambda sealed: flipped(sealed, -40),
     "as text": lambda sealed: sealed.replace(b"\r\n", b"\n"),
     "not a twinprint sealed": lambda sealed: clip(1),
-    "upgrade": _with_field(0, b"\2"),
+    "upgrade": _with_field(0, b"\3"),
     "header is damaged": _with_field(1, (1024).to_bytes(2)),
     "past the limit": _with_field(3, b"\xff" * 4),
     "larger than the limit": _with_field(7, b"\xff" * 8),
@@ -203,7 +204,7 @@ def test_a_server_can_lower_the_limit(sealed):
 
 def test_tampering_is_caught_before_the_paillier_key_is_used(tmp_path, monkeypatch, sealed):
     monkeypatch.delattr(paillier.Factors, "decrypt")
-    start = SealedFile(io.BytesIO(sealed)).media_start
+    start = SealedFile(io.BytesIO(sealed)).frame.start
     share, ciphertext, media, tag = len(MAGIC) + 20, start - 1000, start, -33
     for at in (share, ciphertext, media, tag):
         assert_not_opened(with_checksum(flipped(sealed, at)), tmp_path)

@@ -57,6 +57,8 @@ def test_a_find_token_sees_nothing_but_its_own_answers(site):
         "/v1/find/hash",
         "/v1/find/sealed",
         "/v1/jobs/x",
+        "/v1/tables",
+        "/v1/tables/x",
         "/health",
     }
     assert finder.found(jpeg(1)) == ["one"]

@@ -41,12 +41,14 @@ BODIES = {
     ("POST", "/v1/tokens"): {"name": "a", "rights": "read", "collections": ["c"]},
     ("PUT", "/v1/collections/c"): {"enabled": True, "threshold": 0.5, "allow": None},
     ("POST", "/v1/collections/c/hashes"): {"hashes": [{"hash": HASH}]},
+    ("POST", "/v1/tables"): {"collections": ["c"]},
     ("PATCH", at("a")): {"label": "a"},
     ("PUT", "/v1/review/a/matches/a"): {"verdict": "copy"},
 }
 PATHS = (
     "/v1/originals/{}",
     "/v1/jobs/{}",
+    "/v1/tables/{}",
     "/v1/collections/{}",
     "/v1/review/{}/file",
     at("a") + "/not-copies/{}",

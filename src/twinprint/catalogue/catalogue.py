@@ -5,9 +5,10 @@ import time
 import weakref
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self, overload
+from typing import IO, TYPE_CHECKING, Any, Self, overload
 
 from twinprint.catalogue import searching, transfer
 from twinprint.catalogue.additions import Addition, Summary
@@ -15,7 +16,7 @@ from twinprint.catalogue.channels import methods_on
 from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.handle import Handle, Traits, refuse_newer, traits_of
 from twinprint.catalogue.results import FileProgress, Result, about, log_warnings
-from twinprint.catalogue.scope import Collections, require_collection
+from twinprint.catalogue.scope import Collections, listable, require_collection
 from twinprint.catalogue.searching import Question, question_for, stored_as
 from twinprint.catalogue.selection import Selection
 from twinprint.catalogue.sources import (
@@ -34,12 +35,26 @@ from twinprint.catalogue.sources import (
 from twinprint.catalogue.unpacking import Unpacker
 from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
 from twinprint.errors import FormatError, UsageError
-from twinprint.media import Source
+from twinprint.media import Progress, Source
 from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, LIST_METHOD, METHOD_NAMES
+from twinprint.output_file import NewFile, destination
 from twinprint.records import DEFAULT_COLLECTION, Channel, Match
-from twinprint.store import Collection, Event, Info, NotCopy, Original, Place, key_of, open_store
+from twinprint.store import (
+    Collection,
+    Event,
+    Info,
+    NotCopy,
+    Original,
+    Place,
+    Publication,
+    key_of,
+    open_store,
+)
 from twinprint.store.base import damage_report
 from twinprint.workers import TIME_LIMIT, Pool
+
+if TYPE_CHECKING:
+    from twinprint.private import PublicKey
 
 Name = str | os.PathLike[str]
 
@@ -238,6 +253,58 @@ class Catalogue:
             raise FormatError(f"A digest of {method} has {size} bytes.")
         question = searching.fingerprint_question(self.store, method, threshold, collections)
         return self.pool.call(searching.find_fingerprint, self.handle, question, fingerprint)
+
+    def find_sealed(
+        self,
+        source: Name | bytes | IO[bytes],
+        *,
+        recipients: "Iterable[PublicKey] | None" = None,
+        method: str = "keyframe-lcs",
+        threshold: float | None = None,
+        collections: Collections = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Search for a sealed file, in either mode. `method` is that for an open hash.
+
+        With `recipients`, a file for any other key is refused. A bad file raises.
+        """
+        from twinprint.catalogue import sealed  # It needs NumPy, which `find` does not.
+
+        item, keys = item_of(source), None if recipients is None else list(recipients)
+        asked = [collections] if isinstance(collections, str) else list(collections or ())
+        question = keys, method, threshold, asked
+        found = self.pool.call(sealed.find, self.handle, item, *question, progress=progress)
+        return replace(found, query=item.name)
+
+    def publish_table(
+        self,
+        out: Name | NewFile | None = None,
+        *,
+        collections: Collections = None,
+        progress: Progress | None = None,
+    ) -> Publication:
+        """Make a blinded table of the `pdq` hashes, keep it, and write it to any new file `out`."""
+        from twinprint.catalogue import sealed
+
+        target = None if out is None else destination(out)
+        names = listable(self.store, collections)
+        hashes = self.fingerprints(LIST_METHOD, collections=names)
+        made, table = sealed.publish(self.store, names, hashes, self.pool.jobs, progress)
+        if target:
+            with target.writing() as file:
+                file.write(table.data)
+        return made
+
+    def tables(self) -> list[Publication]:
+        """The blinded tables that are in use, newest first."""
+        return self.store.publications()
+
+    def retire_table(self, identifier: str) -> None:
+        """Erase a table and its secret. What was sealed with it can no longer be matched."""
+        identifier = identifier.strip().lower()
+        if all(each.identifier != identifier for each in self.tables()):
+            raise UsageError(f"The catalogue has no table {identifier}.")
+        self.store.retire(identifier)
 
     def original(self, name: Name, collection: str | None = None) -> Original | None:
         """The original of this name, or else at this path, which may be any of its paths.

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from twinprint.catalogue.results import Result
 from twinprint.errors import UsageError
+from twinprint.methods import LIST_METHOD
 from twinprint.records import DEFAULT_COLLECTION, Match, Span
 from twinprint.store import Collection, Store
 
 Collections = str | Iterable[str] | None
+
+NOTHING_TO_LIST = "There is no PDQ hash to list; add originals with --method pdq, or import a list."
 
 _SAME_PART = 0.9
 """The intersection over union, in area and in time, from which two matches are of one thing."""
@@ -65,6 +68,18 @@ def require_collection(store: Store, name: str) -> Collection:
         if each.name == name:
             return each
     raise UsageError(f"The catalogue has no collection called {name}.")
+
+
+def listable(store: Store, collections: Collections) -> list[str]:
+    """The collections that a table should list. What is allowed is none of a server's business."""
+    scope = Scope.of(store, collections)
+    asked = [collections] if isinstance(collections, str) else list(collections or ())
+    if allowing := [name for name in asked if scope.searched[name].allow]:
+        raise UsageError(f"The collection {allowing[0]} is an allow-list, which no table lists.")
+    names = [name for name, each in scope.searched.items() if not each.allow]
+    if not names or LIST_METHOD not in store.holdings():
+        raise UsageError(NOTHING_TO_LIST)
+    return names
 
 
 def _accounts_for(permit: Match, match: Match, query: Result) -> bool:

@@ -8,7 +8,7 @@ includes the media's length: so chunks cannot be moved, dropped or put behind ot
 import io
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -51,9 +51,10 @@ def _derive(ours: X25519PrivateKey, theirs: bytes, both: bytes) -> bytes:
     return HKDF(SHA256(), length=32, salt=both, info=_LABEL).derive(shared)
 
 
-def encrypt_chunks(media: IO[bytes], key: bytes, binding: bytes) -> Iterator[bytes]:
+def encrypt_chunks(chunks: Iterable[bytes], key: bytes, binding: bytes) -> Iterator[bytes]:
+    """Each but the last has `CHUNK_BYTES`."""
     cipher = ChaCha20Poly1305(key)
-    for number, chunk in enumerate(iter(lambda: media.read(CHUNK_BYTES), b"")):
+    for number, chunk in enumerate(chunks):
         yield cipher.encrypt(number.to_bytes(_NONCE_BYTES), chunk, binding)
 
 
@@ -66,7 +67,7 @@ class Envelope:
     start: int
     """Where the first chunk lies in the sealed file."""
     length: int
-    """Of the plain media."""
+    """Of what it holds, which begins with the media."""
 
     def chunk(self, sealed: IO[bytes], number: int) -> bytes:
         """Raises `NotVerified` unless the chunk is authentic."""
@@ -82,26 +83,27 @@ class Envelope:
         for start in range(0, self.length, CHUNK_BYTES):
             yield self.chunk(sealed, start // CHUNK_BYTES)
 
-    def reader(self, sealed: IO[bytes]) -> IO[bytes]:
-        """The media as a seekable file, so that it can be decoded without touching the disk."""
-        return io.BufferedReader(_Reader(self, sealed), CHUNK_BYTES)
+    def reader(self, sealed: IO[bytes], length: int) -> IO[bytes]:
+        """The first `length` bytes as a seekable file, to be decoded without touching the disk."""
+        return io.BufferedReader(_Reader(self, sealed, length), CHUNK_BYTES)
 
 
 class _Reader(io.RawIOBase):
-    def __init__(self, envelope: Envelope, sealed: IO[bytes]) -> None:
-        self._envelope, self._sealed, self._at = envelope, sealed, 0
+    def __init__(self, envelope: Envelope, sealed: IO[bytes], length: int) -> None:
+        self._envelope, self._sealed, self._length, self._at = envelope, sealed, length, 0
 
     def readinto(self, buffer: Any) -> int:
-        if self._at >= self._envelope.length:
+        if self._at >= self._length:
             return 0
         number, within = divmod(self._at, CHUNK_BYTES)
-        data = self._envelope.chunk(self._sealed, number)[within : within + len(buffer)]
+        wanted = min(len(buffer), self._length - self._at)
+        data = self._envelope.chunk(self._sealed, number)[within : within + wanted]
         buffer[: len(data)] = data
         self._at += len(data)
         return len(data)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._at = offset + (0, self._at, self._envelope.length)[whence]
+        self._at = offset + (0, self._at, self._length)[whence]
         return self._at
 
     def seekable(self) -> bool:

@@ -11,6 +11,10 @@ class PassphraseNeeded(WrongKey):
     """The secret key has a passphrase, and none was given."""
 
 
+class WrongTable(TwinprintError):
+    """The file was sealed with a table that is unknown, retired, or not the one that was given."""
+
+
 class NotVerified(TwinprintError):
     """The sealed media is not what its sender showed to the server.
 

@@ -40,9 +40,13 @@ class PublicKey:
         return self.n.bit_length()
 
     @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.to_bytes()).digest()
+
+    @property
     def identifier(self) -> str:
         """128 bits of a digest, for people to compare over a channel that they trust."""
-        return hashlib.sha256(self.to_bytes()).digest()[:16].hex("-", 4)
+        return self.digest[:16].hex("-", 4)
 
     @classmethod
     def load(cls, path: StrPath) -> "PublicKey":

@@ -1,9 +1,9 @@
-"""The sealed file. docs/private.md lays out its fields."""
+"""The sealed file of version 1, with an open hash. docs/private-protocol.md lays out its fields."""
 
-import hashlib
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -11,25 +11,20 @@ from twinprint.errors import FormatError, LimitError
 from twinprint.features.block_hash import BLOCK_PIXELS
 from twinprint.media.limits import MAX_VIDEO_BYTES, check_bytes
 from twinprint.methods.keyframe_lcs.timeline import Timeline
-from twinprint.private import envelope
+from twinprint.private import framing
+from twinprint.private.envelope import CHUNK_BYTES
 from twinprint.private.fields import join_numbers, split_numbers
 from twinprint.private.keys import EXCHANGE_BYTES, PublicKey
 from twinprint.private.packing import group_size
 from twinprint.private.paillier import KEY_SIZES, Batch
-from twinprint.private.streams import length_of
 
-MAGIC = b"\x89twinprint\r\n\x1a\n"
-VERSION = 1
 MAX_KEYFRAMES = 100_000
 """About ten hours of ordinary video, and nearly three of the busiest possible."""
 
-_HEAD = struct.Struct(f">{len(MAGIC)}sBHIQ{EXCHANGE_BYTES}s")
+_HEAD = struct.Struct(f">{len(framing.MAGIC)}sBHIQ{EXCHANGE_BYTES}s")
 """The magic, the version, the key's bits, the lengths of the timeline and media, and the share."""
 _MAX_TIMELINE_BYTES = 1 << 23
 """Above what the most keyframes need, with a blank stretch at every other tick for a day."""
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
-_READ_BYTES = 1 << 20
-_CUT_OFF = "The sealed file is cut off."
 
 
 @dataclass(frozen=True)
@@ -47,8 +42,8 @@ class Header:
 
     def to_bytes(self) -> bytes:
         timeline = self.timeline.to_bytes()
-        fields = VERSION, self.bits, len(timeline), self.media_length, self.share
-        return _HEAD.pack(MAGIC, *fields) + self.key + timeline
+        fields = framing.OPEN_HASH, self.bits, len(timeline), self.media_length, self.share
+        return _HEAD.pack(framing.MAGIC, *fields) + self.key + timeline
 
 
 def check_keyframes(count: int, limit: int = MAX_KEYFRAMES) -> None:
@@ -59,18 +54,10 @@ def check_keyframes(count: int, limit: int = MAX_KEYFRAMES) -> None:
 def write_sealed(
     out: IO[bytes], header: Header, groups: Iterable[Batch], media: IO[bytes], media_key: bytes
 ) -> None:
-    digest = hashlib.sha256()
-
-    def write(parts: Iterable[bytes]) -> None:
-        for part in parts:
-            digest.update(part)
-            out.write(part)
-
     width = header.bits // 8
     fields = (join_numbers(g.ciphertexts, 2 * width) + g.opening.to_bytes(width) for g in groups)
-    write(chain([header.to_bytes()], fields))
-    write(envelope.encrypt_chunks(media, media_key, binding=digest.digest()))
-    out.write(digest.digest())
+    chunks = iter(partial(media.read, CHUNK_BYTES), b"")
+    framing.write(out, chain([header.to_bytes()], fields), chunks, media_key)
 
 
 class SealedFile:
@@ -78,30 +65,11 @@ class SealedFile:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        length = length_of(file)
         self.header = self._read_header()
         self._group_bytes = (2 * BLOCK_PIXELS + 1) * self.header.bits // 8
         self._groups_start = file.tell()
-        self.media_start = self._groups_start + len(self.header.group_sizes()) * self._group_bytes
-        self._end = self.media_start + envelope.sealed_length(self.header.media_length)
-        if length < self._end + _CHECKSUM_BYTES:
-            raise FormatError(_CUT_OFF)
-        if length > self._end + _CHECKSUM_BYTES:
-            raise FormatError("The sealed file is longer than its header says.")
-
-    def verify_checksum(self) -> bytes:
-        """Catch damage anywhere in the file. Returns the digest that the media is bound to."""
-        digest = hashlib.sha256()
-        self._file.seek(0)
-        digests = []
-        for stop in (self.media_start, self._end):
-            while wanted := min(_READ_BYTES, stop - self._file.tell()):
-                digest.update(self._read(wanted))
-            digests.append(digest.digest())
-        binding, checksum = digests
-        if self._read(_CHECKSUM_BYTES) != checksum:
-            raise FormatError("The sealed file is damaged or altered: its checksum is wrong.")
-        return binding
+        media_start = self._groups_start + len(self.header.group_sizes()) * self._group_bytes
+        self.frame = framing.Frame(file, media_start, self.header.media_length)
 
     def groups(self, key: PublicKey) -> Iterator[tuple[int, Batch]]:
         """The number of frames in each group, and its ciphertexts."""
@@ -113,17 +81,13 @@ class SealedFile:
             yield frames, Batch(key.n, ciphertexts, int.from_bytes(data[-width:]))
 
     def _read_header(self) -> Header:
-        magic = self._file.read(len(MAGIC))
-        if magic != MAGIC:
-            raise FormatError(_describe_other(magic))
-        head = magic + self._read(_HEAD.size - len(MAGIC))
-        _, version, bits, timeline_length, media_length, share = _HEAD.unpack(head)
-        if version > VERSION:
+        if framing.version_of(self._file) != framing.OPEN_HASH:
             raise FormatError(
-                f"The sealed file has version {version}; upgrade twinprint to read it."
+                "The file hides its hash, which only its table's catalogue can match."
             )
-        damaged = FormatError("The sealed file's header is damaged.")
-        if not version or bits not in KEY_SIZES or not media_length:
+        _, _, bits, timeline_length, media_length, share = _HEAD.unpack(self._read(_HEAD.size))
+        damaged = FormatError(framing.DAMAGED_HEADER)
+        if bits not in KEY_SIZES or not media_length:
             raise damaged
         if timeline_length > _MAX_TIMELINE_BYTES:
             raise LimitError("The sealed file's list of keyframes is past the limit on size.")
@@ -136,14 +100,4 @@ class SealedFile:
         return Header(key, bits, share, timeline, media_length)
 
     def _read(self, count: int) -> bytes:
-        if len(data := self._file.read(count)) < count:
-            raise FormatError(_CUT_OFF)
-        return data
-
-
-def _describe_other(start: bytes) -> str:
-    if MAGIC.startswith(start):
-        return _CUT_OFF if start else "The file is empty."
-    if b"twinprint" in start and not start.isascii():
-        return "The sealed file was altered by being sent or saved as text."
-    return "This is not a twinprint sealed file."
+        return framing.read(self._file, count)

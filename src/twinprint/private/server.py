@@ -1,6 +1,7 @@
-"""The server: computes the hash of sealed media with no secret key, and looks it up."""
+"""The server: learns what it may of sealed media, without the recipient's key."""
 
-from collections.abc import Collection
+import hashlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import IO, Protocol, TypeVar
 
@@ -11,8 +12,12 @@ from twinprint.features.block_hash import Hashes
 from twinprint.media import Progress
 from twinprint.methods.keyframe_lcs import KeyframeLcs
 from twinprint.methods.keyframe_lcs.video_hash import VideoHash
+from twinprint.methods.pdq.hashing import MIRRORED
 from twinprint.private import packing
 from twinprint.private.errors import WrongKey
+from twinprint.private.hidden.message import Message
+from twinprint.private.hidden.views import FRAME_ORIENTATIONS
+from twinprint.private.hidden.vouchers import open_slot
 from twinprint.private.keys import PublicKey
 from twinprint.private.sealed import MAX_KEYFRAMES, SealedFile, check_keyframes
 from twinprint.private.streams import Stored, open_source
@@ -33,10 +38,20 @@ class Searchable(Protocol[ResultT]):
         self, fingerprint: bytes, *, method: str, threshold: float | None = None
     ) -> ResultT: ...
 
+    def find_sealed(
+        self,
+        source: Stored | IO[bytes],
+        *,
+        recipients: Collection[PublicKey] | None = None,
+        method: str = ...,
+        threshold: float | None = None,
+        collections: str | Iterable[str] | None = None,
+    ) -> ResultT: ...
+
 
 @dataclass(frozen=True)
 class SealedHash:
-    """What a server learns of sealed media, besides its length."""
+    """What a server learns of media with an open hash, besides its length."""
 
     kind: Kind
     recipient: PublicKey
@@ -51,9 +66,13 @@ class SealedHash:
         threshold: float | None = None,
     ) -> ResultT:
         """The catalogue's whole `Result`, with its warnings."""
-        if method.partition(":")[0] != KeyframeLcs.name:
-            raise UsageError(f"Sealed files are matched by {KeyframeLcs.name}, not by {method}.")
+        require_open_method(method)
         return catalogue.find_fingerprint(self.fingerprint, method=method, threshold=threshold)
+
+
+def require_open_method(method: str) -> None:
+    if method.partition(":")[0] != KeyframeLcs.name:
+        raise UsageError(f"An open hash is matched by {KeyframeLcs.name}, not by {method}.")
 
 
 def hash_sealed(
@@ -63,7 +82,7 @@ def hash_sealed(
     max_keyframes: int = MAX_KEYFRAMES,
     progress: Progress | None = None,
 ) -> SealedHash:
-    """Check a sealed file and compute its hash from the ciphertexts. No decoder runs.
+    """Check a file with an open hash, and compute that from the ciphertexts. No decoder runs.
 
     With `recipients`, a file for any other key is refused. `max_keyframes` bounds the arithmetic
     that one file can ask for. `progress` is told the keyframes done out of all.
@@ -72,9 +91,8 @@ def hash_sealed(
         sealed = SealedFile(file)
         timeline = sealed.header.timeline
         check_keyframes(len(timeline.spans), max_keyframes)
-        sealed.verify_checksum()
-        if recipients is not None and all(k.to_bytes() != sealed.header.key for k in recipients):
-            raise WrongKey("The file is sealed for a key that is not among the known recipients.")
+        sealed.frame.verify_checksum()
+        _require_known(hashlib.sha256(sealed.header.key).digest(), recipients)
         key = PublicKey.from_bytes(sealed.header.key)
         hashes: list[Hashes] = []
         for frames, batch in sealed.groups(key):
@@ -84,6 +102,35 @@ def hash_sealed(
     return SealedHash(timeline.kind, key, VideoHash(timeline, np.array(hashes)).to_bytes())
 
 
+@dataclass(frozen=True)
+class Opening:
+    """What a server learns of a slot whose voucher opens."""
+
+    hash: bytes = field(repr=False)
+    picture: int
+    """Which of a video's sealed frames it is of, from 0."""
+    mirrored: bool
+
+
+def open_vouchers(
+    message: Message, secret: bytes, recipients: Collection[PublicKey] | None = None
+) -> list[Opening]:
+    """Try each voucher of a file with a hidden hash, given the `secret` of its table."""
+    header, openings = message.header, []
+    _require_known(header.recipient, recipients)
+    orientations = FRAME_ORIENTATIONS if header.kind == "video" else len(MIRRORED)
+    for number, slot in enumerate(message.slots()):
+        if bits := open_slot(slot, secret, header.to_bytes()):
+            picture, orientation = divmod(number, orientations)
+            openings.append(Opening(bits, picture, MIRRORED[orientation]))
+    return openings
+
+
+def _require_known(digest: bytes, recipients: Collection[PublicKey] | None) -> None:
+    if recipients is not None and all(key.digest != digest for key in recipients):
+        raise WrongKey("The file is sealed for a key that is not among the known recipients.")
+
+
 def match(
     source: Stored | IO[bytes],
     catalogue: Searchable[_Result],
@@ -91,7 +138,9 @@ def match(
     recipients: Collection[PublicKey] | None = None,
     method: str = KeyframeLcs.name,
     threshold: float | None = None,
+    collections: str | Iterable[str] | None = None,
 ) -> list[Match]:
-    """The originals that sealed media copies: what `find` gives for the plain media."""
-    sealed = hash_sealed(source, recipients=recipients)
-    return sealed.search(catalogue, method=method, threshold=threshold).checked()
+    """The originals that sealed media copies. `method` is that for an open hash."""
+    return catalogue.find_sealed(
+        source, recipients=recipients, method=method, threshold=threshold, collections=collections
+    ).checked()

@@ -22,6 +22,7 @@ from twinprint.server.routes import (
     pictures,
     review,
     status,
+    tables,
 )
 from twinprint.server.services import Services
 
@@ -56,7 +57,8 @@ def create_app(services: Services) -> FastAPI:
     )
     app.state.services, app.state.metrics = services, Metrics(services)
     for routes in (
-        find, originals, collections, jobs, review, groups, pictures, events, access, status, page
+        find, tables, originals, collections, jobs, review, groups, pictures, events, access,
+        status, page,
     ):  # fmt: skip
         app.include_router(routes.router)
     explain_failures(app)

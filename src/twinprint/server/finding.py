@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
@@ -110,11 +109,13 @@ class Finder:
 
     def sealed(self, file: IO[bytes], progress: Progress, *, name: str, **question: Any) -> Record:
         def search() -> Record:
-            kind, fingerprint = self._catalogue.pool.call(
-                tasks.sealed_fingerprint, item_of(file), self._recipients, progress=progress
+            from twinprint.private import PublicKey
+
+            keys = [PublicKey.from_bytes(key) for key in self._recipients] or None
+            found = self._catalogue.find_sealed(
+                file, recipients=keys, progress=progress, **question
             )
-            found = self._catalogue.find_fingerprint(fingerprint, **question)
-            return tasks.answer_of(self._catalogue.store, replace(found, kind=kind))
+            return tasks.answer_of(self._catalogue.store, found)
 
         return self._told(self.answer(name, search))
 

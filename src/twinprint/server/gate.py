@@ -22,7 +22,7 @@ _OPEN = "/health", "/login"
 """The latter looks for its credentials itself."""
 _WITHIN_COLLECTIONS = re.compile(
     r"""\w+\ /v1/(find(/\w+)? | jobs/[^/]+ | originals(/[^/]+(/(picture|frames|file))?)?)
-      | GET\ /v1/collections(/[^/]+)? | POST\ /v1/collections/[^/]+/(hashes|import)""",
+      | GET\ /v1/(collections|tables)(/[^/]+)? | POST\ /v1/collections/[^/]+/(hashes|import)""",
     re.VERBOSE,
 )
 """The requests that keep to a limited token's collections. It may make no other."""
@@ -50,6 +50,8 @@ def rights_for(method: str, path: str) -> Rights:
     if path.startswith(("/v1/tokens", "/v1/webhooks")):
         return "admin"
     if path.startswith(("/v1/find", "/v1/jobs/", "/logout")):
+        return "find"
+    if method == "GET" and path.startswith("/v1/tables"):
         return "find"
     return "read" if method in ("GET", "HEAD") or path.startswith("/v1/preview/") else "write"
 

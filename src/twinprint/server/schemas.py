@@ -161,7 +161,7 @@ class Originals(Shape):
 
 class Job(Shape):
     id: str
-    action: Literal["find", "find-sealed", "register", "group", "import"]
+    action: Literal["find", "find-sealed", "register", "group", "import", "publish"]
     status: Literal["queued", "running", "done", "failed"]
     progress: float | None
     """The share of the current reading that is done, if that is known."""
@@ -245,6 +245,20 @@ class Collection(Shape):
 
 class Collections(Shape):
     collections: list[Collection]
+
+
+class Table(Shape):
+    identifier: str
+    """The SHA-256 of its file."""
+    made: Moment
+    collections: list[str]
+    originals: int
+    left_out: int
+    """The originals of those collections that had no usable PDQ hash."""
+
+
+class Tables(Shape):
+    tables: list[Table]
 
 
 class Imported(Shape):

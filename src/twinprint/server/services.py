@@ -95,7 +95,10 @@ class Services:
         return list(dict.fromkeys(self.settings.methods or usual))
 
     def perform(self, order: Record, file: IO[bytes] | None, progress: Progress) -> Record:
-        """Carry out an "action" with its "options", now or as a job. Only a scan has no file."""
+        """Carry out an "action" with its "options", now or as a job. A scan has no file."""
+        if order["action"] == "publish":
+            made = self.catalogue.publish_table(collections=order["collections"], progress=progress)
+            return made.to_json()
         if file is None:
             return self.groups.scan(progress)
         options = order["options"]

@@ -13,7 +13,7 @@ from twinprint.errors import MediaError, UsageError
 from twinprint.media import open_media
 from twinprint.media.files import open_file
 from twinprint.methods import DIGEST_SIZES, LIST_METHOD
-from twinprint.records import Channel, Kind
+from twinprint.records import Channel
 from twinprint.server.originals import id_of
 from twinprint.server.state import Record
 from twinprint.server.tidying import tidying
@@ -126,13 +126,3 @@ def find_hashes(
     question = searching.fingerprint_question(handle.store, method, threshold, collections)
     result = searching.find_fingerprint(handle, question, fingerprint, digests)
     return answer_of(handle.store, result)
-
-
-def sealed_fingerprint(item: Item, recipients: tuple[bytes, ...]) -> tuple[Kind, bytes]:
-    from twinprint.private import PublicKey, hash_sealed
-
-    if item.error:
-        raise item.error
-    keys = [PublicKey.from_bytes(key) for key in recipients] or None
-    sealed = hash_sealed(item.source, recipients=keys, progress=report)
-    return sealed.kind, sealed.fingerprint

@@ -41,6 +41,7 @@ class MediaQuery(Order):
 
 class SealedQuery(Order):
     method: Literal["keyframe-lcs", "keyframe-lcs:paper"] = "keyframe-lcs"
+    """For a file with an open hash."""
     threshold: Threshold = None
     collection: Collections = Field([])
 
@@ -87,7 +88,7 @@ async def find_by_hash(here: Here, query: HashQuery) -> Response:
 
 @router.post("/v1/find/sealed", response_model=schemas.Answer, responses=AS_JOB)
 async def find_sealed(here: Here, form: Annotated[SealedQuery, MULTIPART]) -> Response:
-    """Match a file made by `twinprint private seal`, with no secret key."""
+    """Match a file made by `twinprint private seal`, in either mode."""
     options: dict[str, Any] = {"method": form.method, "threshold": form.threshold}
     options["collections"] = await _searched(here, form.collection)
     return await here.carry_out("find-sealed", form, name=form.file.filename or "upload", **options)

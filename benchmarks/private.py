@@ -1,7 +1,8 @@
 """What private matching costs, how it grows, and whether it agrees with plain matching.
 
-    python -m benchmarks.private CORPUS WORK_FOLDER [cost] [growth] [agreement]
+    python -m benchmarks.private CORPUS WORK_FOLDER [modes] [cost] [growth] [agreement]
 
+`modes` sets the two side by side; the other parts are of the open hash.
 WORK_FOLDER keeps copies and fingerprints, and may be that of benchmarks.keyframe_lcs.
 """
 
@@ -9,6 +10,8 @@ import argparse
 import os
 import sys
 import time
+from collections import deque
+from functools import partial
 from math import ceil
 from pathlib import Path
 from statistics import median
@@ -16,6 +19,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import phe
+import psutil
 
 from benchmarks.costs import measure
 from benchmarks.keyframe_lcs import arrange, fingerprint, mild_copy, split
@@ -34,10 +38,15 @@ KEYFRAMES = 12
 
 
 def cpu(function, *arguments, **options):
-    """Seconds, with those of the workers that the call started and stopped."""
-    before = time.process_time() + sum(os.times()[2:4])
+    """Seconds, with those of the workers."""
+    before = spent()
     function(*arguments, **options)
-    return time.process_time() + sum(os.times()[2:4]) - before
+    return spent() - before
+
+
+def spent():
+    workers = psutil.Process().children()
+    return time.process_time() + sum(os.times()[2:4]) + sum(sum(w.cpu_times()[:2]) for w in workers)
 
 
 def timelines(clips, work):
@@ -45,12 +54,48 @@ def timelines(clips, work):
     return {path: VideoHash.from_bytes(data).timeline for path, data in kept.items() if data}
 
 
+def modes(corpus, work, folder, key):
+    """With a running worker. The catalogue and table hold the files, and HASHES random hashes."""
+    files = corpus / "photos/p0001.jpg", corpus / "clips/c0001.mp4", corpus / "films/f04.mp4"
+    count, rng = int(os.environ.get("HASHES", 1_000_000)), np.random.default_rng(0)
+    published = work / f"{count}.table"
+    with Catalogue(work / f"{count}.twinprint", jobs=1) as catalogue:
+        if not published.exists():
+            (folder / "list.txt").write_text(rng.bytes(32 * count).hex("\n", 32))
+            catalogue.import_from(folder / "list.txt")
+            catalogue.add(files, methods=["pdq", METHOD], channel="picture")
+            print(f"The table is made in {cpu(catalogue.publish_table, published):.0f} s.")
+        table, seconds = private.Table.load(published), cpu(private.Table.load, published)
+        print(f"{count:,} hashes: {len(table.data) / 1e6:.1f} MB, read in {seconds:.3f} s")
+        for path in files:
+            size, decoding = path.stat().st_size, cpu(decode, path)
+            print(f"{path.name}: {size / 1000:.0f} kB, decoded in {decoding:.2f} s")
+            for title, mode in ("hidden", {"table": table}), ("open", {"open_hash": True}):
+                # The first run warms the worker. A film's open hash is too slow to repeat.
+                runs = 1 if title == "open" and path == files[-1] else 4
+                outs = [folder / f"{path.name}.{title}{n}" for n in range(runs)]
+                seal = partial(private.seal, path, key.public, pool=catalogue.pool, **mode)
+                sender = median([cpu(seal, out) for out in outs][-3:])
+                server = median([cpu(catalogue.find_sealed, out) for out in outs][-3:])
+                assert private.match(outs[0], catalogue)[0].original == str(path.absolute())
+                added = (outs[0].stat().st_size - size) / 1000
+                print(
+                    f"  {title}: sender {sender:.2f} s, server {server:.2f} s, {added:.0f} kB",
+                    flush=True,
+                )
+
+
+def decode(path):
+    with open_media(path) as media:
+        deque(media.frames() if media.kind == "video" else (p.rgb() for p in media.pages()), 0)
+
+
 def cost(corpus, work, folder, key):
     clips = timelines(sorted((corpus / "clips").iterdir()), work)
     counts = {path: len(t.spans) for path, t in clips.items() if abs(t.ticks - 4 * RATE) <= 1}
     clip = next(path for path, count in counts.items() if count == KEYFRAMES)
     outs = [folder / f"cost{n}.sealed" for n in range(3)]
-    sealing = median(cpu(private.seal, clip, key.public, out) for out in outs)
+    sealing = median(cpu(private.seal, clip, key.public, out, open_hash=True) for out in outs)
     known = median(cpu(private.hash_sealed, out) for out in outs)
 
     def first_sight(out):
@@ -60,7 +105,9 @@ def cost(corpus, work, folder, key):
     first = median(cpu(first_sight, out) for out in outs)
     peer = phe.PaillierPublicKey(key.public.n)
     per_pixel = cpu(lambda: list(map(peer.raw_encrypt, range(100)))) / 100 * KEYFRAMES * PIXELS
-    uniform = cpu(private.seal, clip, key.public, folder / "uniform.sealed", uniform=True)
+    uniform = cpu(
+        private.seal, clip, key.public, folder / "uniform.sealed", open_hash=True, uniform=True
+    )
     arithmetic = cpu(encrypt_frames, np.zeros((KEYFRAMES, SIDE, SIDE), np.uint8), key.public.n)
     extra = outs[0].stat().st_size - clip.stat().st_size
     print(f"{clip.name}: four seconds, {KEYFRAMES} keyframes, {extra / 1000:.0f} kB added")
@@ -94,7 +141,7 @@ def growth(corpus, work, folder, key):
             made.add(video, methods=METHOD)
         cells = []
         for role, *options in (
-            ("seal", video, "--to", folder / "public", "--out", sealed, "--jobs", 1),
+            ("seal", video, "--open-hash", "--to", folder / "public", "--out", sealed, "--jobs", 1),
             ("match", sealed, "--catalogue", catalogue),
             ("open", sealed, "--secret", folder / "secret", "--out", opened, "--jobs", 1),
         ):
@@ -113,7 +160,9 @@ def agreement(corpus, work, folder, key):
     with Catalogue(folder / "catalogue", jobs=1) as catalogue:
         catalogue.add(originals, methods=METHOD)
         for query in queries:
-            private.seal(query, key.public, sealed := folder / "query", pool=catalogue.pool)
+            private.seal(
+                query, key.public, sealed := folder / "query", open_hash=True, pool=catalogue.pool
+            )
             seen = private.hash_sealed(sealed)
             sealed.unlink()
             matches = seen.search(catalogue).checked()
@@ -127,7 +176,7 @@ def agreement(corpus, work, folder, key):
 
 
 def main():
-    parts = {part.__name__: part for part in (cost, growth, agreement)}
+    parts = {part.__name__: part for part in (modes, cost, growth, agreement)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("work", type=Path)

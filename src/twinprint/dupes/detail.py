@@ -15,7 +15,7 @@ from twinprint.dupes.blocks import LEAST_SIDE, blocks, coefficients, transformed
 from twinprint.dupes.lineage import Rounding, earlier_steps, encodes_to, gap_filling, rounding
 from twinprint.dupes.records import Lead
 from twinprint.dupes.residual import Residual, bits_for
-from twinprint.dupes.scaling import Resizing, unexplained
+from twinprint.dupes.scaling import Resizing, resizings, unexplained
 from twinprint.media import Pixels
 from twinprint.media.resize import as_grey, turn_upright
 from twinprint.sameness.arrays import Floats
@@ -24,6 +24,12 @@ _ROUNDING = 0.75
 """Levels by which a change of colour space and back can leave the brightness off."""
 _SLIGHT = 1.2
 """A smaller error may as well come from dropping a bit or two as from an encoder."""
+_RESIZING = 0.9
+"""Levels by which a reduction can be off from the nearest that we can imitate."""
+_CAMERA_STEPS = 800
+"""The sum of a JPEG's steps at a quality of about 90."""
+_DULL = 0.9
+"""Below this `dulling`, the larger may have been blurred."""
 _GREY = 0.25
 """Below this error in colour, there is no colour to judge by."""
 _DRAWN = 0.05
@@ -67,6 +73,13 @@ class Rendition:
     def coarseness(self) -> float:
         return 0.0 if self.steps is None else float(self.steps.sum())
 
+    @property
+    def is_coarse(self) -> bool:
+        """Whether it is, or has been, compressed harder than a camera would."""
+        if self.bits is not None or self.coarseness > _CAMERA_STEPS:
+            return True
+        return earlier_steps(self.as_stored(self.grey), self.steps) is not None
+
     def as_stored(self, grey: Pixels) -> Pixels:
         return turn_upright(turn_upright(grey, self.to_stored[0]), self.to_stored[1])
 
@@ -80,6 +93,17 @@ class Rendition:
         if self.steps is None:
             return None
         return rounding(self.as_stored(self.grey), self.steps, self.as_stored(grey), resized=True)
+
+    def is_resized(self, other: "Rendition") -> bool:
+        """Whether resizing the other, and then this one's JPEG steps, account for all of it."""
+        for resized in resizings(other.grey, self.grey):
+            own = 0.0
+            if self.steps is not None:
+                exact = coefficients(self.as_stored(resized))
+                own = float(np.std(exact - np.rint(exact / self.steps) * self.steps))
+            if unexplained(self.grey, resized) < np.hypot(1.1 * own, _RESIZING):
+                return True
+        return False
 
     def earlier_rounding_of(self, other: "Rendition") -> Rounding | None:
         """In brightness or else in green, since the JPEG inside a TIFF file may be of RGB."""
@@ -224,7 +248,8 @@ def _by_residual(a: Rendition, b: Rendition, luma: Residual, chroma: Residual) -
         return Lead(-1 if about.coarse_distance > 0.18 else 1, "generation", proved=False)
     encoded = _is_encoded(a.grey, b, luma.size) and (b.bits or 0) < (a.bits or np.inf)
     if encoded and luma.surplus > 0.15 and luma.size > _SLIGHT:
-        return Lead(1, "generation")
+        # One that has been a coarse JPEG may be the worse of two copies of a lost source.
+        return Lead(1, "generation", proved=a.is_lossy or not a.is_coarse)
     return Lead(-1 if luma.first[3] < luma.second[3] / 3 else 1, "generation", proved=False)
 
 
@@ -251,12 +276,17 @@ def _by_size(large: Rendition, small: Rendition) -> Lead:
         # An encoder gives a soft photo's reduction false detail, beside which the photo seems dull.
         if encoded and resizing.dulling > 0.6:
             return Lead(1, "detail", proved=False)
-        return replace(lead, proved=lead.proved and not (rounds and novelty > 0.9))
+        return replace(
+            lead, proved=lead.proved and not (rounds and novelty > 0.9) and large.is_resized(small)
+        )
     if (rounds and novelty > 1) or (encoded and novelty > 1.15 and resizing.dulling > 0.8):
         return Lead(1, "detail")
     # What the larger has of its own may be no more than its encoder's errors.
     about_large = large.rounding_of_resized(enlarged)
     slight = about_large.beyond < 0.25 if about_large else large.is_lossy and resizing.novel < 2
     if resizing.is_reduction(only_exact=slight):
-        return Lead(1, "detail")
+        # Beside a worn picture, what neither resizing nor its own encoder accounts for in the
+        # smaller comes from a better source, which may be gone.
+        worn = large.is_coarse or resizing.dulling < _DULL
+        return Lead(1, "detail", proved=not worn or small.is_resized(large))
     return Lead(1, "detail", proved=False) if novelty > 1 else Lead(-1, "enlarged", proved=False)

@@ -1,6 +1,6 @@
 """Which of two sizes of a picture is the source. An enlargement has nothing finer than that had."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -102,6 +102,15 @@ class Resizing:
 def resampled(grey: Pixels, size: Size) -> Pixels:
     """As sharp as can be without aliasing."""
     return np.asarray(Image.fromarray(grey).resize(size, Image.Resampling.LANCZOS))
+
+
+def resizings(grey: Pixels, target: Pixels) -> Iterator[Pixels]:
+    """At the size of `target`, as the usual resizers give it. The likeliest come first."""
+    image, size = Image.fromarray(grey), size_of(target)
+    for name in "BICUBIC", "LANCZOS", "BILINEAR", "BOX", "NEAREST":
+        yield np.asarray(image.resize(size, Image.Resampling[name]))
+    for method in cv2.INTER_AREA, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_NEAREST:
+        yield cv2.resize(grey, size, interpolation=method)
 
 
 def unexplained(grey: Pixels, likeness: Pixels) -> float:

@@ -1,8 +1,8 @@
-"""Time, memory, disk, recall and false matches from 1,000 originals to 1,000,000. Linux only.
+"""Time, memory, disk, recall and false matches from 2,000 originals to 1,000,000. Linux only.
 
     python -m benchmarks.scale CORPUS WORK_FOLDER [--every 3] [--plot docs/images/scale.png]
 
-The first run fills WORK_FOLDER with 12 GB of pictures and catalogues, in 30 minutes of CPU.
+The first run fills WORK_FOLDER with 25 GB of pictures and catalogues, in 15 minutes of CPU.
 """
 
 import argparse
@@ -51,6 +51,7 @@ def _ask(catalogue, data, queries, figures):
         true = {str(data.originals[truth.original]) for truth in query.truth}
         named = {match.original for match in result.checked()}
         figures["found"] += bool(named & true) and _kind(query) == "edited copy"
+        figures["chains missed"] += not named & true and query.edit == "chain"
         figures["unedited missed"] += not named & true and _kind(query) == "unedited copy"
         figures["false"] += bool(named - true)
         for name in named - true:

@@ -1,4 +1,4 @@
-"""Grow one catalogue from a thousand originals to a million, and keep a copy at each size."""
+"""Grow one catalogue from two thousand originals to a million, and keep a copy at each size."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from benchmarks.scale_pictures import make_pictures
 from benchmarks.scale_synthetic import Blender, add_synthetic
 from twinprint import Catalogue
 
-REAL = 1_000, 2_000, 10_000, 100_000
+REAL = 2_000, 10_000
 """These sizes are reached through `add`."""
 SYNTHETIC = (1_000_000,)
 
@@ -31,7 +31,9 @@ def grow(corpus, data, work):
                 if size in REAL:
                     catalogue.add(paths[before:size])
                 else:
-                    add_synthetic(catalogue, Blender(catalogue), range(before, size))
+                    add_synthetic(
+                        catalogue, Blender(catalogue, paths[: len(copied)]), range(before, size)
+                    )
             each = (sum(os.times()[:4]) - start) / (size - before)
             record.write_text(json.dumps({"add_ms": 1000 * each}))
         before = size

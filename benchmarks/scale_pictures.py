@@ -6,8 +6,8 @@ import av
 import cv2
 import numpy as np
 
-from training.drawn import DESIGNS
-from training.material import Photos
+from training.material import read, training_files
+from training.templates import TEMPLATES, Content
 
 _SIZES = (256, 192), (192, 256), (270, 180), (288, 162)
 _DRAWN = 25
@@ -51,14 +51,14 @@ def make_pictures(corpus, folder, count):
     paths = [folder / f"{number // 1000:03}" / f"{number:06}.jpg" for number in range(count)]
     if paths[-1].exists():
         return paths
-    photos, stills = Photos(corpus / "photos"), list(frames(corpus))
-    sources = [photos[number] for number in range(len(photos))] + stills
+    stills = list(frames(corpus))
+    sources = [*map(read, training_files(corpus / "photos")), *stills]
     for number, path in enumerate(paths):
         rng = np.random.default_rng(number)
         if number % _DRAWN == 0:
             design = np.random.default_rng(rng.integers(count // _DRAWN // 10 + 1))
-            draw = DESIGNS[design.integers(len(DESIGNS))]
-            pixels = draw(design, rng, lambda rng=rng: composed(sources, rng))
+            draw = TEMPLATES[design.integers(len(TEMPLATES))]
+            pixels = draw(design, Content(number), lambda rng: composed(sources, rng))
         elif number % 100 == 1 and stills:
             pixels = stills.pop()
         else:

@@ -7,6 +7,7 @@ check, but can never be a false match.
 
 import struct
 import time
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -24,9 +25,14 @@ _BATCH = 2000
 
 
 class Blender:
-    def __init__(self, catalogue):
+    def __init__(self, catalogue, sought):
+        """The keys of the `sought` originals are left out, or their blends would be near copies."""
         files = SegmentFiles(catalogue.store.folder, Align.name, Align.keys_version, lambda: None)
-        self._real = Postings.merged([files.open(name) for name in files.names()])
+        real = Postings.merged([files.open(name) for name in files.names()])
+        names = set(map(str, sought))
+        prints = (data for o, data in catalogue.fingerprints(Align.name) if o.name in names)
+        ids = [Fingerprint(Align.name, Align.version, data).id for data in prints]
+        self._real = Postings.merged([replace(real, live=~np.isin(real.ids, ids))])
         self._cells = np.arange(CELLS, dtype=np.uint32).repeat(np.diff(self._real.starts))
 
     def keys(self, count, rng):

@@ -195,12 +195,12 @@ def cut_out(copy: Copy, rng: Generator, other: Other) -> Copy:
     return moved.under(ground, ~moved.shows)
 
 
-def photograph(copy: Copy, rng: Generator, other: Other) -> Copy:
-    """Printed or on a screen, and shot at a slant in uneven light."""
+def photograph(copy: Copy, rng: Generator, other: Other, filling: float = 0.2) -> Copy:
+    """Printed or on a screen, and shot at a slant in uneven light, at times `filling` all."""
     size = pick([(560, 420), (420, 560)], rng)
     if rng.random() < 0.25:
         copy = copy.showing(lit(copy.pixels, _moire(copy.size, rng)))
-    if rng.random() < 0.8:
+    if rng.random() >= filling:
         zoom = (spread(0.13, 0.7, rng) * 560 * 420 / np.prod(copy.size)) ** 0.5
         tilt = np.diag([zoom * rng.uniform(0.65, 1), zoom, 1])
         tilt[2, :2] = rng.normal(0, 0.2, 2) / copy.size
@@ -215,6 +215,20 @@ def photograph(copy: Copy, rng: Generator, other: Other) -> Copy:
     shot = replace(copy.showing(pixels).under(np.full_like(pixels, 235), glare), shows=copy.shows)
     soft = _streaked(shot.pixels, rng) if rng.random() < 0.3 else shot.pixels
     return shot.showing(noisy(ops.blur(soft, spread(0.5, 2, rng)), spread(1, 8, rng), rng))
+
+
+def partly_in_view(copy: Copy, rng: Generator, other: Other) -> tuple[Copy, float]:
+    """Photographed under another print or at the frame's edge; and the share that is in view."""
+    turn = ops.rotation(rng.normal(0, 20), copy.size, copy.size)
+    move = translation(*rng.uniform(-0.8, 0.8, 2) * copy.size) @ turn
+    if rng.random() < 0.6:
+        top = Copy.of(cv2.resize(other(), copy.size)).laid(move, copy.pixels)
+        shot = photograph(copy.under(top.pixels, top.shows), rng, other, 0)
+        return shot, 1 - top.shows.mean() / 255
+    shot = photograph(copy, rng, other, 0)
+    away = translation(*rng.uniform(-0.65, 0.65, 2) * shot.size)
+    moved = shot.laid(away, ops.blur(cv2.resize(other(), shot.size), 1.2))
+    return moved, moved.shows.mean() / shot.shows.mean()
 
 
 def _moire(size: Size, rng: Generator) -> Any:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.random import Generator, default_rng
+from PIL import Image
 
 from training import edits, strangers, templates
 from training.edits import Copy, pick, random_copy
@@ -141,6 +142,64 @@ class Pairs:
             for count in 0, 2:
                 copy = self._edited(second, count, (*_ERASING, edits.crop))
                 yield from self._placed(original, first, copy, "unrelated", points)
+
+    def cover(self) -> Iterator[Sample]:
+        """A shop's picture of a cover or poster, and a photo of the thing in another edition."""
+        rng = self._rng
+        art = edits.caption(Copy.of(cv2.resize(self._photo(), (330, 470))), rng, self._photo).pixels
+        listed = edits.pad(edits.cover(Copy.of(art), rng, self._photo), rng, self._photo)
+        listed = pick([listed, edits.pad(Copy.of(art), rng, self._photo), Copy.of(art)], rng)
+        if original := self._stored(listed.pixels):
+            for _ in range(2):
+                shot = edits.photograph(Copy.of(art), rng, self._photo)
+                shot = replace(shot, transform=shot.transform @ np.linalg.inv(listed.transform))
+                yield from self._placed(original, listed.pixels, shot, "copy", masked=False)
+
+    def in_a_stack(self) -> Iterator[Sample]:
+        """A photo of a print that lies under another, or at the frame's edge.
+
+        With most of it out of sight, it is an incidental part of a scene, and no ground to accuse.
+        """
+        rng = self._rng
+        art = edits.caption(Copy.of(cv2.resize(self._photo(), (330, 470))), rng, self._photo).pixels
+        listed = pick([edits.pad(Copy.of(art), rng, self._photo), Copy.of(art)], rng)
+        if (original := self._stored(listed.pixels)) is None:
+            return
+        for _ in range(3):
+            shot, in_view = edits.partly_in_view(Copy.of(art), rng, self._photo)
+            shot = replace(shot, transform=shot.transform @ np.linalg.inv(listed.transform))
+            if in_view > 0.65 or (in_view < 0.42 and shot.shows.mean() < 0.15 * 255):
+                kind = "copy" if in_view > 0.65 else "scene"
+                yield from self._placed(original, listed.pixels, shot, kind, masked=False)
+
+    def slide(self) -> Iterator[Sample]:
+        """Two slides under one heading, which is all that they share."""
+        rng = self._rng
+        design, *seeds = rng.integers(2**31, size=3).tolist()
+        first, second = (
+            templates.slide(default_rng(design), Content(s), self._photo) for s in seeds
+        )
+        if original := self._stored(first):
+            for pixels, most, kind in (
+                (second, 0, "template"),
+                (second, 1, "template"),
+                (first, 3, "copy"),
+            ):
+                copy = self._edited(Copy.of(pixels), most, (*_ERASING, edits.crop, edits.cover))
+                yield from self._placed(original, first, copy, kind)
+
+    def meme(self) -> Iterator[Sample]:
+        """Captions on a cartoon, which has as little texture as a template."""
+        rng = self._rng
+        cartoon = Image.fromarray(cv2.medianBlur(self._photo(), pick([9, 15, 21], rng)))
+        cartoon = np.array(cartoon.quantize(int(rng.integers(5, 14)), 2).convert("RGB"))
+        cartoon[cv2.Canny(cartoon, 150, 250) > 0] //= pick([1, 4], rng)
+        if original := self._stored(cartoon):
+            for most in 0, 1:
+                copy = self._edited(
+                    edits.caption(Copy.of(cartoon), rng, self._photo), most, _ERASING
+                )
+                yield from self._placed(original, cartoon, copy, "copy")
 
     def tile(self) -> Iterator[Sample]:
         """A photo that was cut to fit, and set among others. It is the mask that this teaches."""

@@ -29,6 +29,10 @@ MAKERS = {
     Pairs.dressed_alike: 400,
     Pairs.sharing_a_mark: 300,
     Pairs.tile: 250,
+    Pairs.cover: 250,
+    Pairs.meme: 120,
+    Pairs.in_a_stack: 350,
+    Pairs.slide: 150,
     Pairs.chance_likeness: 200,
 }
 """How many samples each adds to a batch."""

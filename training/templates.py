@@ -134,6 +134,25 @@ def page(design: Generator, content: Content, photo: Photo) -> Pixels:
     return np.array(image)
 
 
+def slide(design: Generator, content: Content, photo: Photo) -> Pixels:
+    """A heading, a badge and a footer, around a figure that may be as pale as the ground."""
+    width, height = pick([(768, 432), (640, 480)], design)
+    (paper, ink), face, own = _paper(design), any_face(design), content()
+    image, size = Image.new("RGB", (width, height), paper), int(design.integers(22, 34))
+    draw, accent = ImageDraw.Draw(image), overlays.random_colour(design)
+    draw.text((30, 14), words(design, design.uniform(14, 30)), ink, font(face, size))
+    draw.text((30, 20 + size), words(design, 40), accent, font(face, size * 3 // 4))
+    draw.text((30, height - 18), words(design, 80), ink, font(face, 9))
+    badge = overlays.stickers((90, 70), design, 0.7)
+    image.paste(badge, (width - 110, 8), badge)
+    wide, tall = round(width * own.uniform(0.4, 0.93)), round((height - 130) * own.uniform(0.5, 1))
+    shown = pick([grid, grid, form, form, emblem, lambda rng, *_: photo(rng)], own)
+    figure = Image.fromarray(shown(own, Content(content.seed + 1), photo)).resize((wide, tall))
+    figure = Image.blend(figure, Image.new("RGB", figure.size, paper), own.uniform(0, 0.6))
+    image.paste(figure, (int(own.integers(width - wide)), height - 28 - tall))
+    return np.array(image)
+
+
 def screen(design: Generator, content: Content, photo: Photo) -> Pixels:
     """A list, chat or table between an app's bars, perhaps beside its menu."""
     width, height = pick([(300, 620), (600, 380)], design)

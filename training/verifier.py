@@ -19,7 +19,7 @@ from training.samples import STEPS, batch, corpus_in
 from twinprint.methods.align.verify.planes import CELLS
 from twinprint.methods.align.verify.verifier import KINDS
 
-_BATCHES, _EPOCHS, _AT_ONCE = 4, 12, 128
+_BATCHES, _EPOCHS, _AT_ONCE = 8, 13, 128
 _CAUTION = 2.0
 """The weight of a look-alike, where a copy has 1: users forgive a miss sooner."""
 _SMOOTHING = 0.0005  # a few labels are wrong, and this keeps the log odds within about ±10

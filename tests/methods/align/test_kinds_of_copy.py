@@ -78,7 +78,8 @@ def test_a_photographed_print_is_found(originals):
 
 def test_a_crop_under_heavy_noise_is_found(originals):
     rng, crop = np.random.default_rng(1), photo("temple")[40:, 100:]
-    scattered = np.where(rng.random((*crop.shape[:2], 1)) < 0.5, rng.permutation(crop), crop)
+    shuffled = rng.permutation(crop.reshape(-1, 3)).reshape(crop.shape)
+    scattered = np.where(rng.random((*crop.shape[:2], 1)) < 0.5, shuffled, crop)
     assert list(originals.find(scattered)) == ["temple"]
 
 

@@ -13,7 +13,14 @@ from twinprint.methods.align.fingerprint.thumbnail import View
 from twinprint.methods.align.register.homography import guessed, register
 from twinprint.methods.align.register.placement import Placement
 from twinprint.methods.align.retrieve import candidates, restoring, tiles
-from twinprint.methods.align.retrieve.candidates import CLOSE_LOOK, GLANCE, LOOK, Effort, look
+from twinprint.methods.align.retrieve.candidates import (
+    CLOSE_LOOK,
+    GLANCE,
+    LARGE,
+    LOOK,
+    Effort,
+    look,
+)
 from twinprint.methods.align.retrieve.index import AlignIndex
 from twinprint.methods.align.retrieve.voting import Candidate
 from twinprint.methods.align.verify.pairs import Pair, identical, verify
@@ -22,10 +29,10 @@ from twinprint.methods.align.video.grabs import grab
 from twinprint.search import geometry
 from twinprint.search.geometry import Transform
 
-_HASH_MISSES, _KEYPOINT_MISSES, _TRIES_EACH = 2, 6, 3
-_REFUSAL, _STRONG = 3, 8.0  # a refusal counts as so many misses; one fewer with such support
+_HASH_MISSES, _KEYPOINT_MISSES, _TRIES_EACH = 2, 4, 3
+_STRONG = 8.0  # support; a refusal with less ends a look, and one with more counts as two misses
 _CLOSE_HASH = 0.4  # support
-_LEAST_KINSHIP = 2.5
+_LEAST_KINSHIP = 3.0
 _EXPLAINED, _SMALL = 0.9, 0.05  # shares of the query
 _VERSION_ERROR = 0.4  # pixels; patches follow another version of a picture more closely than this
 
@@ -50,7 +57,7 @@ class PictureSearch:
         if self._explained() < _EXPLAINED:
             self._try(candidates.by_hash_within_bars(self._index, grey), _HASH_MISSES)
         self._look(LOOK if self._explained() < _EXPLAINED else GLANCE)
-        if grey.pixels.size > 2.5 * LOOK.area and self._explained() < _EXPLAINED:
+        if grey.pixels.size > LARGE and self._explained() < _EXPLAINED:
             self._look(CLOSE_LOOK)
         if self._explained() < _EXPLAINED:
             self._look_in_tiles()
@@ -144,7 +151,7 @@ class PictureSearch:
             if pair and (known is None or pair.log_odds > known.log_odds):
                 self.best[guess.id] = pair
             if pair is None or pair.log_odds < 0:
-                misses -= 1 if pair is None else _REFUSAL - (guess.support > _STRONG)
+                misses -= 1 if pair is None else 2 if guess.support > _STRONG else misses
                 if misses <= 0:
                     return
 

@@ -14,7 +14,7 @@ from twinprint.search.pyramid import Pyramid
 
 _ROUGH_AREA = 80 * 80  # pixels; most wrong guesses are dropped at this size
 _FINE_AREA, _DOCUMENT_AREA = 144 * 144, 420 * 420
-_LEAST_INLIERS = 6, 9, 12, 14
+_LEAST_INLIERS = 7, 11, 14, 16
 """For each round, of some 48 patches."""
 _CONVERGED = 0.8  # pixels by which a round still moves them
 

@@ -19,6 +19,9 @@ from twinprint.search.geometry import Transform
 from twinprint.search.pyramid import Pyramid
 
 HASH_BITS = 36  # of 128; unrelated pictures differ in 64 ± 6
+LARGE = 275_000
+"""Pixels of a query that gets a `CLOSE_LOOK`."""
+_KIN_POINTS = 96  # the largest, which a crop or a smaller version is likeliest to have
 
 
 class Effort(NamedTuple):
@@ -29,7 +32,7 @@ class Effort(NamedTuple):
 
 GLANCE = Effort(40_000, 128, 2.5)
 """Where one original explains the whole query, and only versions of it can be left."""
-LOOK = Effort(110_000, 500, 0.8)
+LOOK = Effort(100_000, 380, 0.8)
 CLOSE_LOOK = Effort(420_000, 1400, 1.1)
 """Where a large query still has room for small copies."""
 
@@ -86,14 +89,15 @@ def by_keypoints(
 
 
 def by_kinship(
-    index: AlignIndex, twin: tuple[int, int], frame: Transform, least: float, known: Collection[int]
+    index: AlignIndex, same: tuple[int, int], frame: Transform, least: float, known: Collection[int]
 ) -> Iterator[Candidate]:
-    """As `by_keypoints`, for a query that is the `twin` of an original's picture.
+    """As `by_keypoints`, for a query that is the `same` as an original's picture.
 
     The index already holds its keypoints. `frame` puts that picture in the query.
     """
-    if not len(keys := index.points_of(*twin)):
+    if not len(keys := index.points_of(*same)):
         return
+    keys = keys.take(np.argsort(keys["scale"], kind="stable")[-_KIN_POINTS:])
     assignments = codebook().recalled(keys["cell"], unpack(words_of(keys).T))
     hits, _ = index.near_points(assignments, known)
     for found in elected(hits, poses(keys.take(hits.row)), least):

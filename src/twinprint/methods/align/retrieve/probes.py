@@ -96,6 +96,8 @@ class NearProbe(Probe):
     """The cells in each range."""
     signs: NDArray[np.uint32]
     """Of the query, for each range."""
+    trusted: NDArray[np.uint32]
+    """Which of those signs count: an edit flips the ones of small values as often as not."""
     details: NDArray[Any]
     """Of the query, for each range: what `distances` needs."""
     flips: int
@@ -134,7 +136,9 @@ class NearProbe(Probe):
         first = self.first.take(self._order)
         for visit in segment.visit(first, first + self.span):
             visit = visit._replace(ranges=self._order.take(visit.ranges))
-            flipped = visit.read(signs) ^ self.signs.take(visit.ranges).repeat(visit.lengths)
+            flipped = self.signs.take(visit.ranges).repeat(visit.lengths)
+            flipped ^= visit.read(signs)
+            flipped &= self.trusted.take(visit.ranges).repeat(visit.lengths)
             ranges, places = visit.locate((np.bitwise_count(flipped) <= self.flips).nonzero()[0])
             if self.known or segment.live is not None:
                 owners = segment.owners.take(places)

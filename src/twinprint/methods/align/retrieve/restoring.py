@@ -8,7 +8,7 @@ import numpy as np
 from twinprint.features.keypoints import Keypoints
 from twinprint.media import fit_area
 from twinprint.methods.align.fingerprint.keys import keypoints_at
-from twinprint.methods.align.retrieve.candidates import CLOSE_LOOK, LOOK, query_keypoints
+from twinprint.methods.align.retrieve.candidates import CLOSE_LOOK, LARGE, LOOK, query_keypoints
 from twinprint.search import geometry
 from twinprint.search.geometry import Transform
 from twinprint.search.pyramid import Pyramid
@@ -36,7 +36,7 @@ def keypoints(grey: Pyramid) -> Iterator[tuple[Keypoints, Transform]]:
         points = query_keypoints(Pyramid(grey.softly_resized(size)), LOOK)
         yield points, geometry.stretch(size, grey.size)
     tones = np.bincount(pixels[::4, ::4].ravel() >> 1)
-    if pixels.size <= 2.5 * LOOK.area and tones.max() > _DRAWN * tones.sum():
+    if pixels.size <= LARGE and tones.max() > _DRAWN * tones.sum():
         yield (
             keypoints_at(grey, min(3 * pixels.size, CLOSE_LOOK.area), CLOSE_LOOK.points),
             np.eye(3),

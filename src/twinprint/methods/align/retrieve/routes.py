@@ -11,6 +11,7 @@ from twinprint.features.keypoints import Floats
 from twinprint.index.postings import Places
 from twinprint.methods.align.fingerprint.codebook import (
     CENTRES,
+    DIMENSIONS,
     SPLITS,
     STEP,
     Assignments,
@@ -27,9 +28,11 @@ REACH = 0.75
 _FEW_KEYS = 640  # for each query keypoint; a small index can afford to visit more centres
 _CENTRES_VISITED = 2, 8
 _MOST_UNSPLIT = 400  # keys around one centre, on average, that are scanned whole
-_GROWTH = 0.3  # past that, the keys scanned grow as this power of the catalogue
-_SPLIT_CENTRES, _WEAK_BITS, _RANGES = 4, 4, 8
-_SCANNED_AT_ONE_THIRD = 180  # keys a row, of which 14 differ in at most a third of their signs
+_GROWTH = 0.36  # past that, the keys scanned grow as this power of the catalogue
+_SPLIT_CENTRES, _WEAK_BITS, _RANGES = 5, 5, 16
+_TRUSTED = 20  # of a descriptor's 32 signs
+_FLIPS, _SCANNED_AT_FLIPS = 4, 2500  # of those may differ, where a keypoint scans so many keys
+_CROSSING = 0.7  # the cost of going past a halving, against that of a centre less alike
 _HASHES_SCANNED = 8192  # for each turn of the query
 _HASH_WEAK_BITS = 5  # each doubles the ranges, and a range costs as much as a hundred keys
 
@@ -50,17 +53,30 @@ def point_probe(
         assignments.centre,
         assignments.flipped,
     )
+    signs, trusted = _signs(levels)
     if depth:
         count = math.ceil(count * prefixes.shape[1] / _SPLIT_CENTRES)
         prefixes, home = _likeliest_cells(assignments, depth, count)
         rows = np.arange(len(home))[:, None]
         levels, flipped = levels[rows, home], flipped[rows, home]
-    # One sign fewer lets about half as many keys through.
+        signs, trusted = signs[rows, home], trusted[rows, home]
+    # One sign fewer lets about a quarter as many keys through.
     scanned = max(1, held) * prefixes.shape[1] / (CENTRES << depth)
-    flips = min(14, round(11 - math.log2(scanned / _SCANNED_AT_ONE_THIRD)))
+    flips = min(9, round(_FLIPS - math.log(scanned / _SCANNED_AT_FLIPS, 4)))
     span, levels = 1 << SPLITS - depth, levels.reshape(prefixes.size, -1)
-    signs, limit = np.packbits(levels > 7).view(np.uint32), round(REACH / POINT_UNIT)
-    return PointProbe(prefixes * span, span, signs, levels, flips, limit, tuple(known)), flipped
+    filters, limit = (signs.ravel(), trusted.ravel()), round(REACH / POINT_UNIT)
+    return PointProbe(prefixes * span, span, *filters, levels, flips, limit, tuple(known)), flipped
+
+
+def _signs(levels: NDArray[np.uint8]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """A word of each descriptor's signs, and one that marks those of its largest values."""
+    # The dimension in the low bits keeps any two apart.
+    sizes = np.abs(2 * levels.astype(np.int16) - 15) << 5 | np.arange(DIMENSIONS, dtype=np.int16)
+    trusted = sizes >= np.sort(sizes)[..., -_TRUSTED, None]
+    first, second = (
+        np.packbits(bits, -1).view(np.uint32)[..., 0] for bits in (levels > 7, trusted)
+    )
+    return first, second
 
 
 def _breadth(held: int) -> tuple[int, int]:
@@ -78,7 +94,7 @@ def _likeliest_cells(assignments: Assignments, depth: int, count: int) -> tuple[
     prefixes, crossed = _multiprobe(codebook().sides(assignments, depth), _WEAK_BITS)
     each = prefixes.shape[2]
     prefixes = (prefixes | assignments.centre[..., None] << depth).reshape(len(prefixes), -1)
-    cost = (crossed / 2 - assignments.likeness[..., None]).reshape(prefixes.shape)
+    cost = (_CROSSING * crossed - assignments.likeness[..., None]).reshape(prefixes.shape)
     likeliest = np.argsort(cost)[:, :count]
     return np.take_along_axis(prefixes, likeliest, 1), likeliest // each
 
@@ -94,7 +110,8 @@ def hash_probe(spectra: Floats, bits: int, held: int) -> HashProbe:
         hashes = hashes.repeat(prefixes.shape[1], 0)
     # The first quarter of the hash has the lowest frequencies, which edits disturb least.
     span, flips = 1 << HASH_SPLITS - depth, bits // 3
-    return HashProbe(HASHES + prefixes * span, span, hashes[:, 0], hashes, flips, bits)
+    filters = hashes[:, 0], np.full(len(hashes), 2**32 - 1, np.uint32)
+    return HashProbe(HASHES + prefixes * span, span, *filters, hashes, flips, bits)
 
 
 def _multiprobe(values: Floats, weak: int) -> tuple[Places, Floats]:

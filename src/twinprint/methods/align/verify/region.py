@@ -68,8 +68,12 @@ def _ends(
         kept.tolist(), edges.tolist(), (-_CELL, _SIDE + _CELL), strict=True
     ):
         start = max(0, end - 2 * _CELL)
-        seam = start + int(seams[start : end + 2 * _CELL + 1].argmax())
-        at, doubt = (seam, 2) if seams[seam] > _SEAM / 3 else (end, _CELL)
+        near = seams[start : end + 2 * _CELL + 1]
+        # A gutter has a seam on each side, and it is the inner one that bounds the picture.
+        strong = start + np.flatnonzero(near > max(_SEAM / 4, 0.5 * near.max()))
+        at, doubt = (
+            (strong[-1] - 1 if beyond < 0 else strong[0] + 1, 2) if len(strong) else (end, _CELL)
+        )
         ends.append(at if abs(at - edge) > doubt else beyond)
     return ends
 

@@ -49,7 +49,7 @@ def test_recordings_joined_end_to_end_may_change_their_form():
     assert media.duration == pytest.approx(4, abs=0.2)
 
 
-@pytest.mark.parametrize("form", ["flac", "matroska"])
+@pytest.mark.parametrize("form", ["flac", "matroska", "mp3"])
 def test_a_cut_off_file_gives_what_decodes_and_says_so(form):
     data = encoded(noise(0, 8), form)
     media, _ = read(data[: len(data) // 2])

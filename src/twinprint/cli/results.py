@@ -82,7 +82,12 @@ def resemblance(similar: Similar) -> str:
 
 def describe(match: Match) -> list[str]:
     """Where the copy is, then each of its segments."""
-    segments = dict.fromkeys(match.segments + match.sound_segments * (match.soundtrack != "same"))
+    seen, heard = (
+        sum(each.query[1] - each.query[0] for each in segments)
+        for segments in (match.segments, match.sound_segments)
+    )
+    tells_more = match.soundtrack != "same" or heard > seen + 1
+    segments = dict.fromkeys(match.segments + match.sound_segments * tells_more)
     return list(filter(None, ["; ".join(_place(match)), *map(_timing, segments)]))
 
 

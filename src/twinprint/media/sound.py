@@ -21,7 +21,8 @@ from twinprint.media.losses import SLACK_SECONDS
 _DEMUXERS = "mp3,aac,flac,wav,w64,aiff,caf,amr"
 """Besides those of video, which hold Ogg, Opus, M4A and WMA too."""
 _UNCOUNTED = {"mp3", "aac", "amr"}
-"""Their duration may be a guess from the bit rate."""
+"""Their duration is a guess from the bit rate, unless an encoder's header gives it. That also gives
+the encoder's delay, so that the start is not at 0."""
 _UNBROKEN = {"flac", "ogg"}
 """Their demuxers pass over damage without a word, and they have no other gaps."""
 _BLOCK = 4 * SAMPLE_RATE
@@ -43,7 +44,8 @@ class FileAudio(Audio):
                 decoders = [stream.codec_context for stream in container.streams.audio]
                 if not any(each and each.sample_rate and each.format for each in decoders):
                     raise MediaError("The sound is damaged, or is in a codec that is not read.")
-                self._promised = 0 if container.format.name in _UNCOUNTED else self.duration or 0
+                guessed = container.format.name in _UNCOUNTED and not container.start_time
+                self._promised = 0 if guessed else self.duration or 0
                 check_seconds(self._promised)
         except av.FFmpegError as error:
             if signatures.is_sound(head):

@@ -9,7 +9,7 @@ _LIFT = 100
 """The odds of a picture match grow by this much if the sound is heard at the very same times."""
 _SLACK_SECONDS = 0.6
 """Pictures are placed in time to within half a second."""
-_LEAST_SECONDS = 2.0
+_LEAST_SECONDS = 0.9
 
 Listen = Callable[[Sequence[Segment], Sequence[Segment]], Soundtrack | None]
 """Compares two soundtracks along the pictures' segments, given the sound's that agree with them."""

@@ -13,7 +13,7 @@ from twinprint.methods.sound.index import Searchable
 from twinprint.methods.sound.landmarks import HEIGHTS, MOST_CHANGE, Places, probes_of
 from twinprint.methods.sound.register import Line
 
-_MOST_READ = 30_000
+_MOST_READ = 80_000
 """Keys for each second of the query. It keeps the cost level as a catalogue grows."""
 _SPAN_SLACK = 2.5
 _CLUSTERS, _PLAIN_CANDIDATES, _CHANGED_CANDIDATES, _FOR_ONE_ORIGINAL = 24, 10, 5, 3

@@ -17,6 +17,8 @@ THRESHOLD = 0.9
 # with other takes, and other tunes on one drum loop, from `evaluation.tunes`.
 _LEAST_MARGIN = (30, 80, 150), (8.0, 6.0, 5.5)
 """By the number of rows: a short stretch that was chosen for fitting well has more luck in it."""
+_FOR_A_FREEDOM = 1.0
+"""Each of tempo and pitch gives chance some thirty times as many lines to fit on."""
 _LEAST_AGREEMENT = 2.6
 """Of the correlation, less what is missing, times the root of the number of rows."""
 _MOST_MISSING = (0.05, 0.3, 0.6), (0.35, 0.25, 0.13)
@@ -31,9 +33,9 @@ _SLACK_SECONDS, _CHANGED_SECONDS, _CHANGED_SHARE = 0.5, 1.0, 0.2
 
 def odds(evidence: Evidence) -> float:
     """Above 0 for a match: the original must be heard, and little of it missing."""
-    margin, correlation, missing, variety, rows = evidence
+    margin, correlation, missing, variety, rows, freedoms = evidence
     agreement = (correlation - missing) * math.sqrt(rows)
-    by_peaks = margin - float(np.interp(rows, *_LEAST_MARGIN))
+    by_peaks = margin - float(np.interp(rows, *_LEAST_MARGIN)) - _FOR_A_FREEDOM * freedoms
     by_detail = 2 * (agreement - _LEAST_AGREEMENT)
     varied = (4 * (variety - least) for least in _LEAST_VARIETY)
     heard = max(map(min, (by_peaks, by_detail), varied))
@@ -73,7 +75,7 @@ class Piece:
 
 def refusal(best: Look) -> Finding:
     """For an original with no piece. Part of its sound may be there, as music under a voice is."""
-    margin, correlation, _, variety, _ = best.evidence
+    margin, correlation, _, variety, *_ = best.evidence
     shared = margin > _SHARED_MARGIN and correlation < _MOST_MISSING[0][-1]
     shared &= variety > _LEAST_VARIETY[1]
     return replace(_scored(best, min(odds(best.evidence), -1)), why="sound" if shared else None)
@@ -115,7 +117,7 @@ def is_changed(changed: Iterable[float], frames: float) -> bool:
 
 def _scored(best: Look, log_odds: float) -> Finding:
     figures = best.evidence._asdict()
-    del figures["rows"]
+    del figures["rows"], figures["freedoms"]
     return Finding(
         score=1 / (1 + (1 / THRESHOLD - 1) * math.exp(-log_odds)),
         raw=best.evidence.margin,

@@ -29,6 +29,8 @@ class Evidence(NamedTuple):
     variety: float
     """1 or 2 for a beep, which anyone can make alike; 6 or more for music and speech."""
     rows: int
+    freedoms: int
+    """How many of tempo and pitch were changed to make it fit."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ def look(registered: Registered, overlay: Overlay, line: Line, limits: tuple[flo
         part.missing_share(),
         part.variety(),
         len(part.frames),
+        (abs(line.tempo - 1) > 0.01) + (abs(line.ratio - 1) > 0.005),
     )
     changed = tuple(part.frames[~overlay.unchanged[rows]].tolist())
     mean, alike = float(support[rows].mean()), float(overlay.alike[rows].mean())

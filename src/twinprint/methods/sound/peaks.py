@@ -60,6 +60,7 @@ def find_peaks(magnitude: Floats) -> Peaks:
     height += _TILT * np.log2(np.arange(1, BINS + 1, dtype=np.float32))
     highest = height == cv2.dilate(height, np.ones((_APART, _APART), np.uint8))
     highest &= level > FLOOR + 15
+    highest[1:] &= height[1:] > height[:-1]  # A made tone is level, and has no peak.
     highest[[0, -1]] = highest[:, :LOWEST_BIN] = highest[:, -1] = False
     frames, bins = np.divmod(np.flatnonzero(highest), BINS)
     strong = _strongest_in_slabs(frames, height[frames, bins])

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from twinprint.media.base import Samples
+from twinprint.media.files import no_temporary_room
 from twinprint.methods.sound.fingerprint import Track, record, tracks_of
 from twinprint.methods.sound.spectrogram import BINS, FLOOR, Floats, decibels
 
@@ -59,4 +60,9 @@ class Query:
 
     def _keep(self, track: int, magnitude: Floats) -> None:
         self._frames[track] += len(magnitude)
-        self._file.write(cv2.convertScaleAbs(decibels(magnitude), None, 1 / _STEP, -FLOOR / _STEP))
+        steps = cv2.convertScaleAbs(decibels(magnitude), None, 1 / _STEP, -FLOOR / _STEP)
+        try:
+            self._file.write(steps)
+            self._file.flush()
+        except OSError as error:
+            raise no_temporary_room(error) from error

@@ -23,6 +23,10 @@ EDITS = "noise", "voice", "mp3", "telephone", "echo", "tempo", "pitch", "speed"
 _MUSIC = "music", "outdoors", "game"
 
 
+def half_of(name):
+    return HALVES[zlib.crc32(name.encode()) % 2]
+
+
 def decoded(path):
     resampler = av.AudioResampler("flt", "mono", RATE)
     with av.open(str(path)) as file:
@@ -101,7 +105,7 @@ def make(corpus, folder, half, pieces):
     """Every fourth recording of the half is a stranger. Gives the originals and the queries."""
     with (corpus / "sound.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
-    ours = [r for r in rows if HALVES[zlib.crc32((r["copy_of"] or r["file"]).encode()) % 2] == half]
+    ours = [r for r in rows if half_of(r["copy_of"] or r["file"]) == half]
     copied = {row["copy_of"] for row in rows}
     distinct = [row for row in ours if not row["copy_of"]]
     held = {row["file"] for row in distinct[::4]} | {

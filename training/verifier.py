@@ -22,6 +22,8 @@ from twinprint.methods.align.verify.verifier import KINDS
 _BATCHES, _EPOCHS, _AT_ONCE = 8, 13, 128
 _CAUTION = 2.0
 """The weight of a look-alike, where a copy has 1: users forgive a miss sooner."""
+_PRIOR = -1.0
+"""Log odds. A catalogue in use meets look-alikes of kinds that these samples lack."""
 _SMOOTHING = 0.0005  # a few labels are wrong, and this keeps the log odds within about ±10
 
 
@@ -109,6 +111,7 @@ def fitted(parts: list[dict[str, NDArray]], epochs: int = _EPOCHS) -> Verifier:
 
 def save(network: Verifier, path: Path) -> None:
     example = torch.zeros(1, network.cells[0].in_channels, CELLS, CELLS)
+    network.head[-1].bias.data[0] += _PRIOR
     torch.onnx.export(
         network, (example,), path, output_names=["logits", "mask"], opset_version=13, dynamo=False
     )

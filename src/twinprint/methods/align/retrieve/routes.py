@@ -56,10 +56,10 @@ def point_probe(
     signs, trusted = _signs(levels)
     if depth:
         count = math.ceil(count * prefixes.shape[1] / _SPLIT_CENTRES)
-        prefixes, home = _likeliest_cells(assignments, depth, count)
-        rows = np.arange(len(home))[:, None]
-        levels, flipped = levels[rows, home], flipped[rows, home]
-        signs, trusted = signs[rows, home], trusted[rows, home]
+        prefixes, nearby = _likeliest_cells(assignments, depth, count)
+        rows = np.arange(len(nearby))[:, None]
+        levels, flipped = levels[rows, nearby], flipped[rows, nearby]
+        signs, trusted = signs[rows, nearby], trusted[rows, nearby]
     # One sign fewer lets about a quarter as many keys through.
     scanned = max(1, held) * prefixes.shape[1] / (CENTRES << depth)
     flips = min(9, round(_FLIPS - math.log(scanned / _SCANNED_AT_FLIPS, 4)))

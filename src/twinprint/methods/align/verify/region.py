@@ -71,10 +71,10 @@ def _ends(
         near = seams[start : end + 2 * _CELL + 1]
         # A gutter has a seam on each side, and it is the inner one that bounds the picture.
         strong = start + np.flatnonzero(near > max(_SEAM / 4, 0.5 * near.max()))
-        at, doubt = (
-            (strong[-1] - 1 if beyond < 0 else strong[0] + 1, 2) if len(strong) else (end, _CELL)
-        )
-        ends.append(at if abs(at - edge) > doubt else beyond)
+        at, slack = end, _CELL
+        if len(strong):
+            at, slack = strong[-1] - 1 if beyond < 0 else strong[0] + 1, 2
+        ends.append(at if abs(at - edge) > slack else beyond)
     return ends
 
 

@@ -1,6 +1,6 @@
 """The values that cross module boundaries. Nothing here imports a numeric library."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -47,6 +47,24 @@ def clock_span(span: Span) -> str:
     return "–".join(dict.fromkeys(map(clock, span)))
 
 
+def length_of(spans: Iterable[Span]) -> float:
+    """The time that any of the spans covers."""
+    total = reached = 0.0
+    for start, end in sorted(spans):
+        total += max(0.0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a copy lies at one time of the query. The polygons are as a `Finding`'s."""
+
+    time: float
+    region: Polygon
+    original_region: Polygon
+
+
 @dataclass(frozen=True)
 class Segment:
     """A copied stretch of time, in seconds. Each span runs from its lower end to its higher.
@@ -62,6 +80,10 @@ class Segment:
     """For sound, the semitones by which the query is higher. Its `speed` is the tempo."""
     tracks: tuple[int, int] | None = None
     """For sound, the track of the query and of the original, from 1."""
+    path: tuple[Position, ...] = ()
+    """Where the picture lies at the start, and again as it pans or zooms, if the method tells."""
+    common: bool = False
+    """Whether other originals hold this footage too, as episodes do their titles."""
 
     def tempo_and_pitch(self) -> str:
         """For sound: clauses that each begin with a comma, for those that have changed."""
@@ -120,6 +142,11 @@ class Finding:
     """The page of the query and of the original, from 1, where either has several."""
     evidence: Mapping[str, float] = field(default_factory=dict)
     """Named figures behind the score. They are for people to read, and may change."""
+
+    @property
+    def seconds(self) -> float | None:
+        """How much of the query the segments cover. None for a still, or if there are none."""
+        return length_of(segment.query for segment in self.segments) or None
 
     @property
     def is_scored(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from twinprint.catalogue.results import Result
 from twinprint.errors import UsageError
 from twinprint.methods import LIST_METHOD
-from twinprint.records import DEFAULT_COLLECTION, Match, Span
+from twinprint.records import DEFAULT_COLLECTION, Match, Span, length_of
 from twinprint.store import Collection, Store
 
 Collections = str | Iterable[str] | None
@@ -114,13 +114,5 @@ def _times(match: Match, query: Result) -> list[Span]:
 
 def _overlap(first: Sequence[Span], second: Sequence[Span]) -> float:
     """The intersection over the union."""
-    union = _length([*first, *second])
-    return (_length(first) + _length(second) - union) / union if union else 0
-
-
-def _length(spans: Sequence[Span]) -> float:
-    total, reached = 0.0, -float("inf")
-    for start, end in sorted(spans):
-        total += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return total
+    union = length_of([*first, *second])
+    return (length_of(first) + length_of(second) - union) / union if union else 0

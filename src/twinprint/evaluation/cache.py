@@ -9,7 +9,7 @@ from typing import Any
 
 from twinprint.errors import UsageError
 from twinprint.evaluation.records import Answer, Truth
-from twinprint.records import Coverage, Match, Segment
+from twinprint.records import Coverage, Match, Position, Segment
 
 Track = Callable[[str, Iterable[Any], int], Iterable[Any]]
 """Given a title, items and their number, passes the items on and shows the progress."""
@@ -76,6 +76,8 @@ def _restore(plain: Mapping[str, Any]) -> dict[str, Any]:
     fields = {name: _tuples(value) for name, value in plain.items()}
     for name in fields.keys() & {"segments", "sound_segments"}:
         fields[name] = tuple(Segment(**_restore(each)) for each in fields[name])
+    if "path" in fields:
+        fields["path"] = tuple(Position(**_restore(each)) for each in fields["path"])
     if fields.get("coverage"):
         fields["coverage"] = Coverage(**fields["coverage"])
     return fields

@@ -34,6 +34,12 @@ class Failure(Shape):
     """A sentence that names the cause."""
 
 
+class Position(Shape):
+    time: float
+    region: Polygon
+    original_region: Polygon
+
+
 class Segment(Shape):
     query: Span
     original: Span
@@ -45,6 +51,10 @@ class Segment(Shape):
     """For sound only: the semitones by which the query is higher."""
     tracks: tuple[int, int] | None = None
     """For sound only: the track of the query and of the original, from 1."""
+    path: list[Position] = []
+    """Where the picture lies at the start, and again as it pans or zooms."""
+    common: bool = False
+    """Whether other originals hold this footage too."""
 
 
 class Evidence(Shape):

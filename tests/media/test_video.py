@@ -196,6 +196,16 @@ def test_an_animation_is_a_video_with_its_own_delays(format):
     assert assert_shows(data, times, 9).duration == pytest.approx(0.65)
 
 
+@pytest.mark.parametrize("format", ["GIF", "PNG"])
+def test_a_rough_reading_of_a_huge_animation_shows_the_same(format, monkeypatch):
+    monkeypatch.setattr("twinprint.media.animation._ROUGH_PIXELS", SIZE[0] * SIZE[1] // 4)
+    data = examples.pages(map(moment, [0, 0.1, 0.4]), format, duration=[100, 0, 250])
+    exact, rough = (played(data, size=(16, 12), rough=rough) for rough in (False, True))
+    assert rough[0] == exact[0]
+    assert (rough[2].duration, rough[2].partial) == (exact[2].duration, False)
+    assert max(map(difference, rough[1], exact[1])) < 6
+
+
 def test_a_gif_with_no_delays_plays_as_in_a_browser():
     assert_shows(examples.pages(map(moment, steady(0.3)), "GIF", duration=0), steady(0.3), 9)
 

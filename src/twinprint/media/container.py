@@ -10,6 +10,7 @@ from twinprint.errors import MediaError, NotMediaError, OnlySound
 from twinprint.media.files import Cursor
 from twinprint.media.limits import MAX_FRAME_PIXELS, check_pixels
 from twinprint.media.losses import SLACK_SECONDS, Losses, decoding_stamp
+from twinprint.media.streams import Feed
 
 # Demuxers of self-contained files. Playlists, scripts and image sequences name other files.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,rm,nut,ivf,h264,hevc,wtv"
@@ -31,10 +32,11 @@ def _refuse_to_open(*_: object) -> NoReturn:
     raise MediaError("The video refers to another file, which is never opened.")
 
 
-def open_input(cursor: Cursor, *more_demuxers: str) -> av.container.InputContainer:
+def open_input(cursor: Cursor | Feed, *more_demuxers: str) -> av.container.InputContainer:
     """Raises `av.FFmpegError` if the file is in no accepted format."""
-    is_mp4 = cursor.read(8)[4:] == b"ftyp"
-    cursor.seek(0)
+    is_mp4 = isinstance(cursor, Cursor) and cursor.read(8)[4:] == b"ftyp"
+    if cursor.seekable():
+        cursor.seek(0)
     demuxers = ",".join([_DEMUXERS, "yuv4mpegpipe", *more_demuxers])
     return av.open(
         cursor,
@@ -55,8 +57,8 @@ def is_broadcast(container: av.container.InputContainer) -> bool:
 class Container:
     """Raises `av.FFmpegError` if the file is in no accepted format."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._cursor = Cursor(file)
+    def __init__(self, file: IO[bytes] | Feed) -> None:
+        self._cursor = file if isinstance(file, Feed) else Cursor(file)
         self.input = open_input(self._cursor)
         try:
             self.stream = _main_stream(self.input)
@@ -116,7 +118,8 @@ class Container:
                 packet = next(packets)
             # PyAV 18 ends with an IndexError if a stream has begun since the file was opened.
             except (StopIteration, IndexError):
-                self.damaged |= losses.at_end(self.broadcast, self.frame_length)
+                if self._cursor.seekable():
+                    self.damaged |= losses.at_end(self.broadcast, self.frame_length)
                 return
             except (av.FFmpegError, OSError):
                 self.damaged = True

@@ -39,6 +39,8 @@ class Ticks:
 class TimedVideo(Video):
     """A video whose subclass supplies the frames in order."""
 
+    _check_seconds = staticmethod(check_seconds)
+
     def __init__(self, size: Size, duration: float | None, progress: Progress | None) -> None:
         self.size = size
         self.duration = duration
@@ -73,14 +75,14 @@ class TimedVideo(Video):
         """Each frame with the time at which it leaves the screen."""
         shown = None
         for frame in frames:
-            check_seconds(frame.time)
+            self._check_seconds(frame.time)
             self._report(frame.time)
             if shown:
                 yield shown, frame.takes_over
             shown = frame
         if shown:
             end = shown.time + max(shown.length, 2 * ROUNDING)
-            check_seconds(end)
+            self._check_seconds(end)
             self.duration = end
             yield shown, end
             if self._progress:

@@ -15,6 +15,7 @@ from twinprint.media.frames import FramePicture, new_scalers, orientation_of
 from twinprint.media.limits import MAX_SECONDS, check_seconds
 from twinprint.media.skipping import Skipper
 from twinprint.media.sound import read_tracks
+from twinprint.media.streams import Feed
 from twinprint.media.timeline import Frame, Ticks, TimedVideo
 
 # From this many pixels, block edges vanish when a frame is shrunk, so deblocking can be left out.
@@ -30,7 +31,12 @@ class FileVideo(TimedVideo):
         self._scalers = new_scalers()
         try:
             with closing(Container(file)) as container:
-                self._inspect(container)
+                self.duration = container.duration
+                if container.broadcast or not container.timed:
+                    # The duration is a guess, which one jump of the clock throws out by hours.
+                    self.duration = self.duration if (self.duration or 0) < MAX_SECONDS else None
+                check_seconds(self.duration or 0)
+                self._inspect(container, next(self._decode(container, 0, None, deblock=False)))
         except (av.FFmpegError, StopIteration) as error:
             if signatures.is_video_container(head):
                 raise MediaError(
@@ -45,14 +51,8 @@ class FileVideo(TimedVideo):
         # The picture has told of progress; this only shows that the worker is alive.
         return read_tracks(self._file, self, lambda *_: self._report())
 
-    def _inspect(self, container: Container) -> None:
+    def _inspect(self, container: Container, first: av.VideoFrame) -> None:
         """Learn what only the first frame tells for sure."""
-        self.duration = container.duration
-        if container.broadcast or not container.timed:
-            # The duration is a guess, which one jump of the clock throws out by hours.
-            self.duration = self.duration if (self.duration or 0) < MAX_SECONDS else None
-        check_seconds(self.duration or 0)
-        first = next(self._decode(container, 0, None, deblock=False))
         self._orientation = orientation_of(first)
         self._stored_size = first.width, first.height
         stream = container.stream
@@ -122,3 +122,29 @@ class FileVideo(TimedVideo):
             pixel_shape = container.stream.codec_context.sample_aspect_ratio
         picture = FramePicture(frame, pixel_shape, self._orientation, self._scalers)
         return picture.flattened() if self._transparent else picture
+
+
+class StreamVideo(FileVideo):
+    """A video from a pipe. Its pictures can be read once, and for however long they come."""
+
+    _check_seconds = staticmethod(lambda seconds: None)
+
+    def __init__(self, feed: Feed, progress: Progress | None) -> None:
+        TimedVideo.__init__(self, (0, 0), None, progress)
+        self._scalers = new_scalers()
+        try:
+            self._container = Container(feed)
+            frames = self._decode(self._container, 0, None)
+            self._inspect(self._container, first := next(frames))
+        except (av.FFmpegError, StopIteration) as error:
+            raise MediaError("No frame of the stream decodes.") from error
+        self._frames = chain([first], frames)
+
+    def close(self) -> None:
+        self._container.close()
+
+    def tracks(self) -> Iterator[Iterator[Samples]]:
+        return iter(())
+
+    def _read(self, start: float, rough: bool, ticks: Ticks | None) -> Iterator[Frame]:
+        return self._place_in_time(self._frames, self._container, None)

@@ -34,7 +34,9 @@ def compare_on_sample(data: DataSet, runs: Sequence[Run], study: Study) -> list[
         digest(_FILTER, data.originals[name], query.source): (data.originals[name], query.source)
         for query, name, _ in pairs
     }
-    results = [result for _, result in study.workshop.each(f"Running {_NAME}", _signature, files)]
+    results = [
+        result for _, result in study.workshop.each(f"Running {_NAME}", signature_verdict, files)
+    ]
     times = [result[1] for result in results if not isinstance(result, TwinprintError)]
     if failures := [result for result in results if isinstance(result, TwinprintError)]:
         study.workshop.warn(
@@ -77,7 +79,7 @@ def _sample(data: DataSet) -> list[Query]:
     return [query for _, queries in by_edit for query in islice(queries, _FOR_EACH_EDIT)]
 
 
-def _signature(pair: tuple[Path, object]) -> tuple[bool, float]:
+def signature_verdict(pair: tuple[Path, object]) -> tuple[bool, float]:
     """Whether the filter reports a match, and its CPU time."""
     command = ["ffmpeg", "-nostdin", "-hide_banner", "-nostats"]
     for path in pair:

@@ -22,7 +22,7 @@ class Sample:
 
 
 def fit(
-    samples: list[Sample], *, networks: int, units: int, penalty: float, epochs: int, caution: float
+    samples: list[Sample], *, networks: int, units: int, penalty: float, steps: int, caution: float
 ) -> Model:
     """`caution` is the weight of a look-alike, where a copy has 1."""
     names = list(samples[0].evidence)
@@ -34,7 +34,9 @@ def fit(
     mean, spread = figures.mean(0), figures.std(0) + 1e-6
     fitted = []
     for seed in range(networks):
-        network = MLPClassifier(units, alpha=penalty, max_iter=epochs, tol=0, random_state=seed)
+        network = MLPClassifier(
+            units, solver="lbfgs", alpha=penalty, max_iter=steps, random_state=seed
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fitted.append(network.fit((figures - mean) / spread, labels, weights))
     hidden = np.hstack([network.coefs_[0] for network in fitted]) / spread[:, None]

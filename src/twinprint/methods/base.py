@@ -1,14 +1,14 @@
 """What every method provides, and what a catalogue provides to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from twinprint.errors import UsageError
-from twinprint.media import Media
+from twinprint.media import Media, Video
 from twinprint.records import Finding, Kind
 
 Fetch = Callable[[int], bytes | None]
@@ -81,6 +81,16 @@ class Method(ABC, Generic[IndexT]):
         Raises `FormatError` if the bytes are no fingerprint of this method.
         """
         raise UsageError(f"The method {self.name} needs the query itself, not its fingerprint.")
+
+    def watch(
+        self, query: Video, index: Callable[[], IndexT], fetch: Fetch
+    ) -> Iterator[tuple[dict[int, Finding], dict[int, Finding]]]:
+        """As `search`, for a video that may never end, in memory that does not grow.
+
+        Every few seconds it gives the copies that have ended, once each, and those that go on.
+        `index` gives the index as it is by then. Not every method can.
+        """
+        raise UsageError(f"The method {self.name} cannot watch a stream; give it a file.")
 
     def compare(self, fingerprint: bytes, query: Media) -> Finding | None:
         """Search a catalogue of one."""

@@ -21,6 +21,7 @@ _SURPRISE = 0.25 * (_SPEEDS < 0) + 0.25 * (np.abs(_SPEEDS) != 1)
 _UNLIKE = -1.5
 _LONGEST_FALL = 6.0  # a line ends where it has lost this much since its best
 _ANCHORS = 5
+_SLIP = 4  # columns
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,21 @@ class Line:
         offset = self.offset + columns - self.speed * rows
         return Line(self.start + rows, self.stop + rows, offset, self.speed)
 
+    def meets(self, later: "Line") -> bool:
+        """Whether `later` goes on from this line, to within what sampling blurs."""
+        row = (later.start + min(self.stop, later.stop)) / 2
+        alike = abs(self.speed - later.speed) < (0.8 if min(len(self), len(later)) < 8 else 0.25)
+        return bool(alike and abs(self.at(row) - later.at(row)) <= _SLIP)
+
 
 class Lines:
     """`likeness` holds correlations; those under `least` mean other content.
 
-    `held` marks the rows that only repeat the one before, and `blank` the pairs of blank frames.
+    `held` marks the rows that only repeat the one before, and `faint` the pairs of frames with so
+    little detail that they need not be alike.
     """
 
-    def __init__(self, likeness: Floats, least: float, held: Flags, blank: Flags) -> None:
+    def __init__(self, likeness: Floats, least: float, held: Flags, faint: Flags) -> None:
         self.likeness = likeness
         self.best = best = likeness.max(1, keepdims=True)
         self.alike: Flags = best[:, 0] >= least
@@ -74,7 +82,8 @@ class Lines:
         gain[held] = np.maximum(gain[held], 0.1)
         gain *= self.weight[:, None]
         gain[near < least] = _UNLIKE
-        gain[blank] = 0.1
+        gain[faint] = np.maximum(gain[faint], 0.1 - 0.2 * self.alike[faint.nonzero()[0]])
+        self.fitting: Flags = (near >= least) | faint
         self._gain = np.pad(gain, ((0, 0), (1, 1)), constant_values=_UNLIKE)
 
     def find(self, row: int, expected: Line | None = None) -> Line | None:
@@ -132,7 +141,7 @@ class Lines:
     def _refined(self, line: Line) -> Line:
         """Move each end by up to two columns to fit best; keep to normal speed if that will do."""
         rows, width = line.rows, self.likeness.shape[1]
-        if len(rows) < 2 or width < 2 or self.weight[rows].max() < 0.4:
+        if len(rows) < 2 or width < 2 or (line.speed == 1 and self.weight[rows].max() < 0.4):
             return line
         moves = np.arange(-2, 2.1, 0.25)
         first, last = (a.ravel() for a in np.meshgrid(moves, moves))
@@ -149,7 +158,8 @@ class Lines:
         share = inside - low
         seen = self.likeness[rows, low] * (1 - share) + self.likeness[rows, low + 1] * share
         regret = (self.best[rows, 0] - seen).mean(1) * (1 + np.abs(columns - inside).mean(1))
-        regret[len(moves) :] = 1.15 * regret[len(moves) :] + 0.0002
+        noise = 1 - np.median(self.best[rows])
+        regret[len(moves) :] = 1.15 * regret[len(moves) :] + 0.0002 + 0.03 * noise
         regret[(np.abs(speeds) < 0.45) | (np.abs(speeds) > 2.25)] = np.inf
         best = int(regret.argmin())
         speed = float(speeds[best])

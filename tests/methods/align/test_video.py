@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -105,6 +106,49 @@ def test_episodes_match_on_their_opening_alone():
     found = match(first, second)
     assert close(found, [0, 3, 0, 3])
     assert found.relation == "part"
+
+
+def test_the_right_episode_comes_first_however_many_share_its_titles():
+    titles = list(film(4, 1).frames())[:24]
+    episodes = {n: ArrayVideo(titles + shot(100 + n, n, 1), RATE) for n in range(15)}
+    found = Originals(episodes).find(ArrayVideo(titles + shot(114, 14, 1), RATE))
+    first, *others = sorted(found, key=lambda n: -found[n].score)
+    assert (first, found[first].relation, found[first].segments[0].common) == (14, "same", False)
+    assert 0 < len(others) <= 12
+    assert all(found[n].segments[0].common and close(found[n], [0, 2, 0, 2]) for n in others)
+
+
+def test_a_crop_that_pans_is_followed(originals):
+    frames = [f[12:132, 2 * n : 2 * n + 170] for n, f in enumerate(shot(10, 10, 3))]
+    (segment,) = originals.find(saved(from_frames("", frames, RATE)))["1"].segments
+    assert (*segment.query, *segment.original) == pytest.approx((0, 3, 0, 3), abs=0.25)
+    assert len(segment.path) > 2
+    for at in segment.path:
+        assert at.original_region[0][0] * SIZE[0] == pytest.approx(2 * RATE * at.time, abs=4)
+
+
+def test_each_segment_has_its_own_place(originals):
+    long = film(3, 9)
+    inset = [np.pad(f[::2, ::2], ((72, 0), (128, 0), (0, 0))) for f in long.cut(12, 3).frames()]
+    found = originals.find(saved(join([long.cut(0, 3), from_frames("", inset, RATE)])))["long"]
+    corners = [segment.path[0].region[0] for segment in found.segments]
+    assert np.array(corners) == pytest.approx(np.array([(0, 0), (128, 72)]), abs=4)
+
+
+def test_darkness_and_fades_leave_a_copy_whole():
+    frames = list(film(1).frames())
+    fade = [(f * share).astype(np.uint8) for f, share in zip(frames, np.linspace(0, 1, 24))]  # noqa: B905
+    dark = [np.full_like(frames[0], 3)] * 13 * RATE
+    whole = from_frames("", dark + fade + frames[24:] + dark + list(film(2).frames()), RATE)
+    found = match(saved(whole), saved(replace(whole, crf=30)))
+    assert close(found, [0, 38, 0, 38])
+    assert found.relation == "same"
+
+
+@pytest.mark.parametrize(("start", "seconds"), [(1, 1), (4, 0.5)])
+def test_a_short_excerpt_is_found(originals, start, seconds):
+    found = originals.find(saved(film(1).cut(start, seconds)))["1"]
+    assert close(found, [0, seconds, start, start + seconds])
 
 
 def test_a_fixed_camera_matches_only_its_own_time():

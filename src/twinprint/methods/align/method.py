@@ -1,9 +1,10 @@
 """`align` behind the method interface."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 
 from twinprint.errors import TooLittleDetail
-from twinprint.media import Media, Size, Still, Video, fit_area
+from twinprint.media import Media, Still, Video, fit_area
 from twinprint.methods.align.fingerprint import pages, proxy
 from twinprint.methods.align.fingerprint.gallery import Gallery, opened
 from twinprint.methods.align.fingerprint.keyframes import proxy_keys
@@ -15,8 +16,8 @@ from twinprint.methods.align.retrieve.candidates import CLOSE_LOOK, LOOK
 from twinprint.methods.align.retrieve.index import AlignIndex
 from twinprint.methods.align.still_search import search_still
 from twinprint.methods.align.verify.verifier import THRESHOLD
-from twinprint.methods.align.video.search import VideoSearch
-from twinprint.methods.align.video.segments import video_finding
+from twinprint.methods.align.video.search import Found, VideoSearch
+from twinprint.methods.align.video.segments import video_findings
 from twinprint.methods.base import Fetch, Method
 from twinprint.records import Finding
 
@@ -44,10 +45,9 @@ class Align(Method[AlignIndex]):
 
     def search(self, query: Media, index: AlignIndex, fetch: Fetch) -> dict[int, Finding]:
         if isinstance(query, Video):
-            frames = proxy.sampled(query, fit_area(query.size, LOOK.area))
-            search = VideoSearch(frames, index, Gallery(fetch))
+            found = _in_video(_frames(query), index, fetch)
             assert query.duration is not None
-            return _in_video(search, query.size, query.duration)
+            return video_findings(found, query.size, query.duration)
         assert isinstance(query, Still)
         return search_still(_shown(query), index, Gallery(fetch))
 
@@ -63,10 +63,25 @@ class Align(Method[AlignIndex]):
     ) -> dict[int, Finding]:
         media = opened(query)
         if isinstance(media, Proxy):
-            search = VideoSearch(map(media.view, range(media.count)), index, Gallery(fetch))
-            return _in_video(search, media.full_size, media.duration)
+            found = _in_video(map(media.view, range(media.count)), index, fetch)
+            return video_findings(found, media.full_size, media.duration)
         shown = ((page, media.view(number)) for number, page in enumerate(media.pages))
         return search_still(shown, index, Gallery(fetch))
+
+    def watch(
+        self, query: Video, index: Callable[[], AlignIndex], fetch: Fetch
+    ) -> Iterator[tuple[dict[int, Finding], dict[int, Finding]]]:
+        search = VideoSearch(index(), Gallery(fetch))
+        for count in search.read(_frames(query)):
+            findings = video_findings(
+                search.found, query.size, query.duration or count / proxy.RATE
+            )
+            search.forget_ended(count)
+            going = {id_: findings.pop(id_) for id_ in search.found}
+            yield findings, {} if query.duration else going
+            search.index = index()
+        assert query.duration is not None
+        yield video_findings(search.found, query.size, query.duration), {}
 
     def compare_media(self, original: Media, fingerprint: bytes, query: Media) -> Finding | None:
         if not (isinstance(original, Still) and isinstance(query, Still)):
@@ -81,10 +96,13 @@ def _shown(still: Still) -> Iterator[tuple[Page, View]]:
         yield Page(number, picture.size), LazyView(picture.rgb, picture.size, size)
 
 
-def _in_video(search: VideoSearch, size: Size, duration: float) -> dict[int, Finding]:
+def _frames(video: Video) -> Iterator[View]:
+    return proxy.sampled(video, fit_area(video.size, LOOK.area))
+
+
+def _in_video(frames: Iterator[View], index: AlignIndex, fetch: Fetch) -> dict[int, Found]:
+    search = VideoSearch(index, Gallery(fetch))
+    deque(search.read(frames), maxlen=0)
     if not search.has_detail:
         raise TooLittleDetail("The video has too little detail to be recognised.")
-    return {
-        id_: video_finding(runs, search.stirring[id_], size, duration, search.durations.get(id_))
-        for id_, runs in search.runs.items()
-    }
+    return search.found

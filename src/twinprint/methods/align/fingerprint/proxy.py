@@ -103,7 +103,7 @@ def encode(frames: list[Pixels], quantiser: int) -> bytes:
     encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, RATE), 1
     encoder.options = {
         "deadline": "realtime",
-        "cpu-used": "6",
+        "cpu-used": "8",
         "lag-in-frames": "0",
         "crf": str(quantiser),
         "b": "0",

@@ -11,7 +11,7 @@ from twinprint.methods.align.retrieve.voting import Candidate
 from twinprint.methods.align.verify.changes import variation_of
 from twinprint.methods.align.verify.pairs import Pair
 from twinprint.methods.align.video.moments import Moment, likest_frame, nearby_moment, verified
-from twinprint.methods.align.video.strips import Trail, cells
+from twinprint.methods.align.video.strips import Track, cells
 
 _AROUND = 2 * RATE
 _FAINT = 0.03  # squared detail; a cell that changes less than this hardly moves
@@ -40,10 +40,10 @@ def _lies_between(proxy: Proxy, picture: View, moment: Moment) -> bool:
     others = [n for n in (number - 1, number + 1) if 0 <= n < proxy.count]
     if not others or placement.contained < 0.95:
         return False
-    trail = Trail(placement)
-    frame = trail.original([proxy.view(number)])
-    beside = frame.likeness(trail.original(map(proxy.view, others))).max()
-    return bool(frame.likeness(trail.query([picture])) > max(beside, 0.6))
+    track = Track({0: placement})
+    frame = track.original([proxy.view(number).grey])
+    beside = frame.likeness(track.original(proxy.view(n).grey for n in others)).max()
+    return bool(frame.likeness(track.query([picture.grey])) > max(beside, 0.6))
 
 
 def _unmatched_motion(proxy: Proxy, picture: View, moment: Moment) -> float:
@@ -53,12 +53,12 @@ def _unmatched_motion(proxy: Proxy, picture: View, moment: Moment) -> float:
     over, and the change from one frame to the next are allowed for.
     """
     number, placement = moment
-    trail = Trail(placement)
-    first, frames = trail.around(proxy, number - _AROUND, number + _AROUND)
-    frame, apart = frames.detail[number - first], abs(np.arange(len(frames.blank)) + first - number)
+    track = Track({0: placement})
+    first, frames = track.around(proxy, number - _AROUND, number + _AROUND)
+    frame, apart = frames.detail[number - first], abs(np.arange(len(frames.faint)) + first - number)
     changes = cells((frames.detail - frame) ** 2)
     moving, step = np.median(changes[apart <= _AROUND], 0), changes[apart <= 1].max(0)
-    differing = cells((trail.query([picture]).detail[0] - frame) ** 2)
+    differing = cells((track.query([picture.grey]).detail[0] - frame) ** 2)
     noise = 6 * np.quantile(differing, 0.35)
     shares = ((differing - noise - step) / (moving + _FAINT)).clip(0, 1)
     return float(shares @ moving**2 / (moving @ moving + 1e-12))

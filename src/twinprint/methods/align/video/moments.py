@@ -9,7 +9,7 @@ from twinprint.methods.align.register.placement import Placement
 from twinprint.methods.align.register.tracking import Fit, likeness
 from twinprint.methods.align.retrieve.voting import Candidate
 from twinprint.methods.align.verify.pairs import Pair, verify
-from twinprint.methods.align.video.strips import WIDEST_REACH, Trail
+from twinprint.methods.align.video.strips import WIDEST_REACH, Track
 from twinprint.search.geometry import Points
 from twinprint.search.pyramid import Pyramid
 
@@ -40,7 +40,7 @@ def nearby_moment(
     number = guess.picture
     fit = registered(proxy.view(number), picture, placement, guess.inliers)
     if fit is None and guess.support > 2 and placement.plausible:
-        number, _ = _likest(proxy, picture, Trail(placement), number, RATE)
+        number, _ = _likest(proxy, picture, Track({0: placement}), number, RATE)
         fit = registered(proxy.view(number), picture, placement, None)
     if fit is None:
         return None
@@ -69,16 +69,16 @@ def _merit(frame: Pyramid, picture: Pyramid, placement: Placement) -> float:
 
 def likest_frame(proxy: Proxy, picture: View, moment: Moment) -> int:
     """The frame that fits best through a placement, for as long as the camera stays put."""
-    trail = Trail(moment[1])
+    track = Track({0: moment[1]})
     for reach in (4 * RATE, 30 * RATE, WIDEST_REACH):
-        number, goes_on = _likest(proxy, picture, trail, moment[0], reach)
+        number, goes_on = _likest(proxy, picture, track, moment[0], reach)
         if not goes_on:
             break
     return number
 
 
-def _likest(proxy: Proxy, picture: View, trail: Trail, middle: int, reach: int) -> tuple[int, bool]:
+def _likest(proxy: Proxy, picture: View, track: Track, middle: int, reach: int) -> tuple[int, bool]:
     """The likest frame within reach, and whether the same scene goes on beyond it."""
-    first, frames = trail.around(proxy, middle - reach, middle + reach)
-    alike = trail.query([picture]).likeness(frames)[0]
+    first, frames = track.around(proxy, middle - reach, middle + reach)
+    alike = track.query([picture.grey]).likeness(frames)[0]
     return first + int(np.argmax(alike)), proxy.goes_on(first, alike > 0.7 * alike.max())

@@ -4,73 +4,64 @@ The pictures of both agree. Only in a copy do their changes over time agree too.
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from twinprint.features.keypoints import Floats
-from twinprint.methods.align.fingerprint.proxy import RATE
-from twinprint.methods.align.video.score import model
-from twinprint.methods.align.video.strips import blurred, cells
+from twinprint.methods.align.video.strips import Strip, blurred, cells
 
-_FAINTEST = -5.6  # as `motion_peak` counts it; below this there is only coding noise
+IN_STEP = 0.7
+"""The `sureness` of a correlation of 0.5, which coding noise does not reach."""
 
 
-def gather(query: Floats, original: Floats) -> dict[str, float]:
-    """Both hold the detail of paired frames, with shape (frames, height, width)."""
-    picture, energy, _ = _cell_agreement(query, original)
+def gather(query: Strip, original: Strip) -> dict[str, float]:
+    """Both hold paired frames."""
+    picture, energy, query_energy = _cell_agreement(query.detail, original.detail)
     textured = np.minimum(energy, 0.3)
     figures = {
-        "frames": float(np.log(len(query))),
+        "frames": float(np.log(len(query.detail))),
         "textured": float((energy > 0.1).mean()),
-        "agreeing": float((picture > 0.7) @ textured / (textured.sum() + 1e-6)),
+        "agreeing": _mean(picture > 0.7, textured),
         **_spread("picture", picture, textured),
     }
-    changes = [frames - frames.mean(0) for frames in (query, original)]
+    # Under an inset the original does not show, and under a blend its motion is as faint as it is.
+    shown, contrast = (
+        (4 * picture - 0.6).clip(0.02, 1),
+        picture * np.sqrt(query_energy / (energy + 1e-4)),
+    )
+    inside = np.broadcast_to(query.inside, query.detail.shape)
+    means = [strip.detail.sum(0) / (inside.sum(0) + 1e-6) for strip in (query, original)]
+    changes = [(query.detail - means[0]) * inside, (original.detail - means[1]) * inside]
     # A filmed screen shakes and flickers, and two pans over one scene change alike.
     # What is left without any such change of the whole frame tells most.
-    whole = _whole_frame_changes(original.mean(0))
+    whole = _whole_frame_changes(means[1])
     own = [c - (c.reshape(len(c), -1) @ whole @ whole.T).reshape(c.shape) for c in changes]
     quick = [np.diff(c, axis=0, append=c[-1:]) for c in own]
     for name, pair in ("motion", changes), ("own", own), ("quick", quick):
         agreement, moving, query_moving = _cell_agreement(*pair)
-        figures |= _spread(name, agreement, moving**1.5)
-        figures[f"{name}_of_query"] = _mean(agreement, query_moving**1.5)
+        weight = moving**1.5 * shown
+        gain = agreement * np.sqrt(query_moving / (moving + 1e-6)) / np.maximum(contrast, 0.3)
+        figures |= _spread(name, agreement, weight)
+        figures[f"{name}_gain"] = _mean(gain.clip(-0.5, 1.2), weight)
+        figures[f"{name}_of_query"] = _mean(agreement, query_moving**1.5 * shown)
         figures[f"{name}_amount"] = float(np.log(moving.mean() + 1e-4))
         figures[f"{name}_peak"] = float(np.log(moving.max() + 1e-3))
-        figures[f"{name}_query_peak"] = float(np.log(query_moving.max() + 1e-3))
+        figures[f"{name}_query_amount"] = float(np.log(_mean(query_moving, shown) + 1e-4))
         if name == "own":
-            figures["picture_where_moving"] = float(_sureness(np.array(_mean(picture, moving**2))))
+            figures["picture_where_moving"] = float(sureness(_mean(picture, moving**2)))
             figures["moving_cells"] = float(np.log1p(moving.sum() ** 2 / (moving @ moving + 1e-9)))
     return figures | _by_frame(*own)
 
 
-def log_odds(evidence: Mapping[str, float]) -> float:
-    """That a run in which something moves is a copy."""
-    # Among all the lines tried, one passer-by may step like another. A copy follows all of the
-    # motion, and the more so if it needs an unusual speed to do it.
-    names = "own_20%", "quick_50%", "own_of_query", "moment_20%"
-    breadth = sum(evidence[name] for name in names) / len(names)
-    most = 12 * (breadth - (0.2 if evidence["normal_speed"] else 0.42))
-    return min(most, max(in_step(evidence), model().weigh(evidence)))
-
-
-def in_step(evidence: Mapping[str, float]) -> float:
-    """The log odds that motion gives by following closely for a second or more, however faint.
-
-    The model has seen few runs that are so long or move so little, and would doubt them.
-    """
-    log_seconds = evidence["frames"] - np.log(RATE)
-    if log_seconds < 0 or evidence["motion_peak"] < _FAINTEST:
-        return -np.inf
-    # Captions and logos on a black start change in step too, but not for long.
-    if evidence["agreeing"] * (1 if log_seconds > 1.1 else evidence["textured"]) < 0.45:
-        return -np.inf
-    needed = 1.3 - 0.3 * min(1.5, log_seconds)
-    # Two people may walk one path, and two pans overlap, if the line is free to fit them.
-    needed += 0.3 * (1 - evidence["normal_speed"]) + 0.6 * (evidence["lead"] < -0.1)
-    needed += 1.0 * (evidence["contained"] < 0.88)
-    allowance = 4 + 3 * min(1.5, log_seconds)  # over what one pair of frames shows
-    return float(min(evidence["still_log_odds"] + allowance, 4 * (evidence["own_50%"] - needed)))
+def products(evidence: Mapping[str, float]) -> dict[str, float]:
+    """Agreement counts by how long it lasts, and the lack of it by how much there was to follow."""
+    lasting = np.exp(evidence["frames"] / 2) / 4
+    moving = np.clip((evidence["own_peak"] + 5) / 3, 0, 1)
+    names = "own_50%", "quick_50%", "own_gain", "moment_20%", "normal_speed"
+    found = {f"lasting_{name}": lasting * evidence[name] for name in names}
+    found |= {f"lost_{name}": moving * (1 - evidence[f"{name}_gain"]) for name in ("own", "motion")}
+    return found | {"motionless_log_odds": (1 - moving) * evidence["still_log_odds"]}
 
 
 def _cell_agreement(query: Floats, original: Floats) -> tuple[Floats, Floats, Floats]:
@@ -105,16 +96,16 @@ def _whole_frame_changes(picture: Floats) -> Floats:
     return np.linalg.qr(np.reshape(changes, (len(changes), -1)).T)[0]
 
 
-def _sureness(correlation: Floats) -> Floats:
+def sureness(correlation: Any) -> Any:
     """Spreads out the correlations near 1, where the differences matter."""
     return -np.log(1.003 - np.minimum(correlation, 1))
 
 
-def _mean(values: Floats, weight: Floats) -> float:
+def _mean(values: Any, weight: Floats) -> float:
     return float(values @ weight / (weight.sum() + 1e-12))
 
 
 def _spread(name: str, correlations: Floats, weight: Floats) -> dict[str, float]:
     shares = 0.2, 0.5, 0.85
     values = np.quantile(correlations, shares, weights=weight + 1e-12, method="inverted_cdf")
-    return {f"{name}_{s:.0%}": float(v) for s, v in zip(shares, _sureness(values), strict=True)}
+    return {f"{name}_{s:.0%}": float(v) for s, v in zip(shares, sureness(values), strict=True)}

@@ -9,7 +9,7 @@ from twinprint.methods.align.register.tracking import likeness
 from twinprint.methods.align.verify.verifier import LIKELY, POSSIBLE
 from twinprint.methods.align.video.moments import verified
 from twinprint.methods.align.video.runs import Run
-from twinprint.methods.align.video.strips import Trail
+from twinprint.methods.align.video.strips import Track
 from twinprint.search.lines import Line, around
 
 _MANY_CHANCES = 1.0  # log odds; every frame of a video is a chance to resemble a photo
@@ -23,11 +23,15 @@ def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -
         return None
     placement, log_odds = seen.placement, seen.log_odds - _MANY_CHANCES
     if log_odds <= POSSIBLE:
-        return Run(Line(row, row + 1, 0, 0), placement, log_odds)
-    trail = Trail(placement)
-    alike = trail.query(frames).likeness(trail.original([photo]))[:, 0]
+        return Run(Line(row, row + 1, 0, 0), {row: placement}, log_odds)
+    track = Track({row: placement})
+    alike = track.query([frame.grey for frame in frames]).likeness(track.original([photo.grey]))[
+        :, 0
+    ]
     start, stop = around(alike >= 0.9 * alike[row], row)
     least = _FADED * likeness(photo.grey, frames[row].grey, placement)
+
+    path = {row: seen.shown}
 
     def edge(last: int, step: int) -> int:
         moved = placement
@@ -37,7 +41,9 @@ def photo_run(photo: View, frames: Sequence[View], row: int, guess: Placement) -
             if fit is None or likeness(photo.grey, grey, fit.placement) < least:
                 break
             last, moved = last + step, fit.placement
+        if not moved.near(placement, 2):
+            path[last] = moved
         return last
 
     first, last = edge(start, -1), edge(stop - 1, 1)
-    return Run(Line(first, last + 1, 0, 0), seen.shown, log_odds, log_odds > LIKELY, seen.changes())
+    return Run(Line(first, last + 1, 0, 0), path, log_odds, log_odds > LIKELY, seen.changes())

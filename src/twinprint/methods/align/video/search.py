@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from twinprint.media import fit_area
 from twinprint.methods.align.fingerprint.gallery import Gallery
 from twinprint.methods.align.fingerprint.pages import Pages
-from twinprint.methods.align.fingerprint.proxy import RATE, Proxy
+from twinprint.methods.align.fingerprint.proxy import AREA, RATE, Proxy
 from twinprint.methods.align.fingerprint.thumbnail import View
 from twinprint.methods.align.register.homography import guessed
 from twinprint.methods.align.register.placement import Placement
@@ -19,41 +20,70 @@ from twinprint.methods.align.retrieve.candidates import GLANCE, LOOK, look
 from twinprint.methods.align.retrieve.index import AlignIndex
 from twinprint.methods.align.retrieve.voting import Candidate
 from twinprint.methods.align.verify.verifier import POSSIBLE
-from twinprint.methods.align.video.following import Lead, follow
+from twinprint.methods.align.video.alignment import Alignment, Lead
+from twinprint.methods.align.video.following import follow
 from twinprint.methods.align.video.moments import nearby_moment
 from twinprint.methods.align.video.photo_runs import photo_run
-from twinprint.methods.align.video.runs import Comparison, Run
-from twinprint.methods.align.video.strips import Strip, Trail
+from twinprint.methods.align.video.runs import Run
+from twinprint.methods.align.video.strips import Strip, Track
 from twinprint.search.lines import Flags, Line
+from twinprint.search.pyramid import Pyramid
 
 _STEP, _OVERLAP = 10 * RATE, 2 * RATE  # so a piece of two seconds is whole in some stretch
-_PROBE_EVERY, _RECHECK_EVERY = RATE // 2, 4 * RATE
+_PROBE_EVERY, _RECHECK_EVERY, _LEAST_PROBES = RATE // 2, 4 * RATE, 4
 _MISSES, _MISSES_EACH = 3, 3
+_MOST_SHARING = 12  # originals that are looked for in the same footage
+_PAST = 18  # stretches that a run can be followed back through
 _ALIKE = 0.3  # correlation of tiny frames, below which a guess is not followed
 _SKETCH = 48, 32
 
 
+@dataclass
+class Found:
+    """What has been found of one original."""
+
+    runs: list[Run] = field(default_factory=list)
+    duration: float | None = None
+    """None for a still."""
+    stirring: list[int] = field(default_factory=list)
+    """The frames in which something moves that none of the runs has."""
+
+
 class VideoSearch:
-    """Everything that was found in a video's frames, by the id of the original."""
-
-    def __init__(self, frames: Iterable[View], index: AlignIndex, gallery: Gallery) -> None:
+    def __init__(self, index: AlignIndex, gallery: Gallery) -> None:
         self.index, self.gallery = index, gallery
-        self.runs: defaultdict[int, list[Run]] = defaultdict(list)
-        self.stirring: defaultdict[int, list[int]] = defaultdict(list)
-        """The frames, in order, in which something moves that no run of that original has."""
-        self.durations: dict[int, float] = {}
-        """Of the originals that are videos."""
-        self.trails: deque[tuple[int, Trail]] = deque(maxlen=3)
+        self.found: defaultdict[int, Found] = defaultdict(Found)
         self.has_detail = False
+        self.past: deque[list[Pyramid]] = deque(maxlen=_PAST)
+        """The frames of earlier stretches, small, and the latest first."""
 
+    def read(self, frames: Iterable[View]) -> Iterator[int]:
+        """Search a stretch at a time, and give the number of frames searched so far."""
         stream, first = iter(frames), 0
         kept: list[View] = []
         leads: list[tuple[int, Lead]] = []
         while new := list(islice(stream, _STEP + _OVERLAP - len(kept))):
-            leads = Stretch(self, kept + new, first).search(leads, len(kept))
-            kept, first = (kept + new)[_STEP:], first + _STEP
-        for frames_ in self.stirring.values():
-            frames_.sort()
+            stretch = kept + new
+            leads = Stretch(self, stretch, first).search(leads, len(kept))
+            yield first + len(stretch)
+            if len(stretch) > _STEP:
+                self.past.appendleft(list(map(_small, stretch[:_STEP])))
+            kept, first = stretch[_STEP:], first + _STEP
+            del stretch, new
+
+    def forget_ended(self, count: int) -> None:
+        """Keep only the originals that the frames after the first `count` may go on with."""
+        for id_, found in list(self.found.items()):
+            if all(run.line.stop < count - _OVERLAP for run in found.runs):
+                del self.found[id_]
+            else:
+                found.runs = [
+                    r for r in found.runs if r.likely or r.log_odds > POSSIBLE
+                ] or found.runs[-1:]
+
+
+def _small(frame: View) -> Pyramid:
+    return Pyramid(frame.grey.resized(fit_area(frame.size, AREA)))
 
 
 class Stretch:
@@ -63,9 +93,11 @@ class Stretch:
         self._whole, self._frames, self._first = whole, frames, first
         self._leads: list[tuple[int, Lead]] = []
         self._explained = np.zeros(len(frames))
+        """The sum of the shares of each frame that originals account for."""
         self._found: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
+        self._stirring: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
         self._in_step: defaultdict[int, Flags] = defaultdict(lambda: np.zeros(len(frames), bool))
-        self._compared: defaultdict[int, list[tuple[Placement, Comparison]]] = defaultdict(list)
+        self._tried: defaultdict[int, list[tuple[range, Placement, Track]]] = defaultdict(list)
         self._misses: Counter[tuple[int, int]] = Counter()
 
     def search(self, leads: list[tuple[int, Lead]], seen: int) -> list[tuple[int, Lead]]:
@@ -78,33 +110,34 @@ class Stretch:
         index = self._whole.index
         rows, twins = self._probe_points(seen)
         # Whole frames first: they are cheap to look up, and their placement is exact.
-        for row in self._rows_to_probe(rows, twins):
+        for row in self._rows_to_probe(rows, twins, RATE):
             grey = self._frames[row].grey
             whole = candidates.by_hash(index, grey.pixels, np.eye(3))
             self._try(chain(whole, candidates.by_hash_within_bars(index, grey)), row)
-        for row in self._rows_to_probe(rows, twins):
+        for row in self._rows_to_probe(rows, twins, _RECHECK_EVERY):
             effort = GLANCE if self._explained[row] > 0.9 else LOOK
-            self._try(look(index, self._frames[row].grey, effort), row)
-        for id_, comparisons in self._compared.items():
-            moving = np.any([comparison.stirring for _, comparison in comparisons], axis=0)
-            unmatched = self._first + np.flatnonzero(moving & ~self._in_step[id_])
-            self._whole.stirring[id_] += unmatched.tolist()
+            known = [id_ for id_, found in self._found.items() if found[row]]
+            self._try(look(index, self._frames[row].grey, effort, known), row)
+        for id_, stirring in self._stirring.items():
+            unmatched = self._first + np.flatnonzero(stirring & ~self._in_step[id_])
+            self._whole.found[id_].stirring += unmatched.tolist()
         return self._leads
 
     def _probe_points(self, seen: int) -> tuple[NDArray[np.intp], Flags]:
         """The rows that may be probed, and which pairs of them look the same."""
         count = len(self._frames)
-        rows = np.arange(min(seen + 1, count - 1), count, _PROBE_EVERY)
+        every = np.clip(count // _LEAST_PROBES, 1, _PROBE_EVERY)
+        rows = np.arange(min(seen + 1, count - 1), count, every)
         greys = (self._frames[row].grey.resized(_SKETCH) for row in rows)
         sketches = Strip.of(greys, np.ones(_SKETCH[::-1], np.uint8))
         return rows, sketches.likeness(sketches) > 0.97
 
-    def _rows_to_probe(self, rows: NDArray[np.intp], twins: Flags) -> Iterator[int]:
-        """Far apart at first, since one find explains its neighbours. Like frames only twice."""
+    def _rows_to_probe(self, rows: NDArray[np.intp], twins: Flags, every: int) -> Iterator[int]:
+        """Far apart at first. Explained frames only `every` so many, and like ones only twice."""
         probed = np.zeros(len(rows), bool)
         for turn in sorted(range(len(rows)), key=lambda n: f"{(n + 4) % 8:03b}"[::-1]):
             row = int(rows[turn])
-            recheck = np.abs(rows[probed] - row).min(initial=10**6) >= _RECHECK_EVERY
+            recheck = np.abs(rows[probed] - row).min(initial=10**6) >= every
             if (self._explained[row] > 0 and not recheck) or twins[turn, probed].sum() >= 2:
                 continue
             if self._frames[row].has_detail:
@@ -114,6 +147,8 @@ class Stretch:
     def _try(self, guesses: Iterable[Candidate], row: int) -> None:
         misses, tried = _MISSES, set()
         for guess in guesses:
+            if self._explained[row] > _MOST_SHARING - 0.5:
+                return
             part = guess.id, guess.picture // RATE
             if self._found[guess.id][row] or self._misses[part] >= _MISSES_EACH or part in tried:
                 continue
@@ -137,42 +172,65 @@ class Stretch:
     def _try_video(self, guess: Candidate, proxy: Proxy, row: int) -> None:
         frame, picture = self._frames[row], guess.picture
         placement = guessed(guess, proxy.size, frame.size)
-        if not placement.plausible or self._was_compared(guess.id, picture, placement):
+        if not placement.plausible or self._was_tried(guess.id, row, picture, placement):
             return
         if guess.inliers is not None:
             moment = nearby_moment(proxy, frame, guess, placement)
-            if moment is None or self._was_compared(guess.id, *moment):
+            if moment is None or self._was_tried(guess.id, row, *moment):
                 return
             picture, placement = moment
-        known = (t for id_, t in self._whole.trails if id_ == guess.id)
-        trail = next((t for t in known if t.placement.near(placement, 1)), None) or Trail(placement)
-        if trail.query([frame]).likeness(trail.original([proxy.view(picture)])) > _ALIKE:
-            self._follow(guess.id, Lead(proxy, trail, Line(row, row + 1, picture - row, 1), row))
+        track = Track({row: placement})
+        if track.query([frame.grey]).likeness(track.original([proxy.view(picture).grey])) > _ALIKE:
+            self._follow(guess.id, Lead(proxy, track, Line(row, row + 1, picture - row, 1), row))
 
-    def _was_compared(self, id_: int, picture: int, placement: Placement) -> bool:
+    def _was_tried(self, id_: int, row: int, picture: int, placement: Placement) -> bool:
         return any(
-            done.holds(picture)
-            and (guess.near(placement, 2) or done.trail.placement.near(placement, 2))
-            for guess, done in self._compared[id_]
+            picture in pictures
+            and (
+                guess.near(placement, 2) or (not track.drifts and track.at(row).near(placement, 2))
+            )
+            for pictures, guess, track in self._tried[id_]
         )
 
     def _follow(self, id_: int, lead: Lead) -> None:
-        comparison, runs = follow(self._frames, lead, self._found[id_])
-        self._compared[id_].append((lead.trail.placement, comparison))
-        self._whole.durations[id_] = lead.proxy.duration
-        if (id_, comparison.trail) not in self._whole.trails:
-            self._whole.trails.append((id_, comparison.trail))
+        alignment, runs = follow(self._frames, lead, self._found[id_])
+        track, first = alignment.track, alignment.first
+        pictures = range(first, first + alignment.likeness.shape[1])
+        self._tried[id_].append((pictures, lead.track.at(lead.row), Track(track.placements)))
+        self._stirring[id_] |= alignment.stirring
+        self._whole.found[id_].duration = lead.proxy.duration
+        onward = [r for r in runs if r.line.stop >= len(self._frames) - 1 and r.log_odds > POSSIBLE]
+        if run := next((run for run in onward if run.likely), onward[-1] if onward else None):
+            row = len(self._frames) - 2
+            kept = Track({0: track.at(row)}) if track.drifts else track
+            line, known = run.line.shifted(-_STEP, 0), run.likely or lead.known
+            self._leads.append((id_, Lead(lead.proxy, kept, line, _OVERLAP - 2, known)))
         for run in runs:
+            if (
+                run.likely
+                and run.line.start == 0
+                and not (lead.known and lead.line.meets(run.line))
+            ):
+                run = self._reaching_back(run, alignment)
             self._keep(id_, run)
-            if run.line.stop >= len(self._frames) - 1 and run.log_odds > POSSIBLE:
-                line = run.line.shifted(-_STEP, 0)
-                onward = Lead(lead.proxy, comparison.trail, line, _OVERLAP - 2, run.likely)
-                self._leads.append((id_, onward))
+
+    def _reaching_back(self, run: Run, alignment: Alignment) -> Run:
+        """Over what could not be placed in its turn: darkness, a title card, or common footage."""
+        line, track = run.line, Track({0: alignment.track.at(0)})
+        least = 0.95 * float(np.median(alignment.along(line)))
+        for number, greys in enumerate(self._whole.past, 1):
+            lead = Lead(alignment.proxy, track, line.shifted(number * _STEP, 0), _STEP - 1)
+            earlier = Alignment(greys, lead, 2, np.zeros(_STEP, bool))
+            start = earlier.fitting(lead.line, _STEP - 1, least).start
+            line = replace(line, start=start - number * _STEP)
+            if start:
+                break
+        return replace(run, line=line)
 
     def _keep(self, id_: int, run: Run) -> None:
         if run.likely:
-            rows = slice(run.line.start, run.line.stop)
+            rows = slice(max(0, run.line.start), run.line.stop)
+            self._explained[rows] += run.placement.query_share * ~self._found[id_][rows]
             self._found[id_][rows] = True
-            self._in_step[id_][rows] = run.still is None
-            self._explained[rows] = np.maximum(self._explained[rows], run.placement.query_share)
-        self._whole.runs[id_].append(replace(run, line=run.line.shifted(self._first, 0)))
+            self._in_step[id_][rows] |= not run.still
+        self._whole.found[id_].runs.append(run.shifted(self._first))

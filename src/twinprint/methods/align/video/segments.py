@@ -1,49 +1,56 @@
-"""Join the runs of one original into segments, and those into a finding."""
+"""The decision for a video: runs become segments, and those a finding for each original."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twinprint.media import Size
 from twinprint.methods.align.decide import in_query, regions
 from twinprint.methods.align.fingerprint.proxy import RATE
-from twinprint.methods.align.verify.verifier import POSSIBLE, chance
+from twinprint.methods.align.verify.verifier import POSSIBLE, THRESHOLD, chance
 from twinprint.methods.align.video.runs import Run
-from twinprint.records import Coverage, Finding, Relation, Segment, Span
+from twinprint.methods.align.video.search import Found
+from twinprint.records import Coverage, Finding, Position, Relation, Segment, Span, length_of
+from twinprint.search import geometry
 from twinprint.search.lines import Line
 
-_GAP, _DRIFT = 6, 4  # frames of the query and of the original that may lie between two runs
-_ALSO = 1.5  # log odds at which a segment is reported beside a surer one
+_GAP = 6  # frames of the query that may lie between two runs of one segment
+_MATCH = float(np.log(THRESHOLD / (1 - THRESHOLD)))
 _SLACK = 0.3  # seconds by which the ends of two whole videos may differ
 
 Chain = list[Run]
 """Runs along one line, in order."""
 
 
-def video_finding(
-    runs: list[Run], stirring: list[int], size: Size, duration: float, original: float | None
-) -> Finding:
-    """`size` and `duration` are the query's. `original` is a video's duration, None for a still."""
+def video_findings(found: Mapping[int, Found], size: Size, duration: float) -> dict[int, Finding]:
+    """`size` and `duration` are the query's."""
+    return _ranked(
+        {id_: _finding(each, size, duration) for id_, each in found.items() if each.runs}
+    )
+
+
+def _finding(found: Found, size: Size, duration: float) -> Finding:
+    runs, original = found.runs, found.duration
     # A pan that goes on past the copy still overlaps its last frames, off to one side.
-    if any(run.likely and run.placement.contained > 0.98 for run in runs):
-        runs = [run for run in runs if run.placement.contained > 0.93]
-    chains = _chains(_retimed(runs))
-    if original is not None:
-        chains = [_unless_a_lull(chain, stirring) for chain in chains]
-    chains = _straightened(_apart(chains))
+    if any(run.log_odds > _MATCH and run.placement.contained > 0.98 for run in runs):
+        runs = [run for run in runs if run.placement.contained > 0.93 or len(run.path) > 1]
+    stirring = np.sort(found.stirring)
+    chains = _apart([_unless_a_lull(chain, stirring) for chain in _chains(runs)])
     best = max((run for chain in chains for run in chain), key=lambda run: run.log_odds)
-    segments = tuple(_segment(chain, duration, original) for chain in chains)
+    segments = tuple(_segment(chain, size, duration, original) for chain in chains)
     changed = [run for chain in chains for run in chain if run.changes and run.changes.altered]
     shown = max(changed, key=lambda run: run.changes.area if run.changes else 0, default=best)
     patches = shown.changes.patches if shown.changes else []
 
-    in_time = _length([segment.query for segment in segments])
-    of_original = _length([segment.original for segment in segments])
+    in_time = length_of(segment.query for segment in segments)
+    of_original = length_of(segment.original for segment in segments)
     complete = (
         original is not None
         and len(segments) == 1
         and max(duration - in_time, original - of_original) <= _SLACK
-        and all(run.placement.whole for run in chains[0] if run.likely)
+        and all(run.placement.whole for run in chains[0])
     )
     retimed = any(segment.speed not in (None, 1) for segment in segments)
     relation: Relation = "altered" if changed or retimed else "same" if complete else "part"
@@ -67,62 +74,27 @@ def video_finding(
     )
 
 
-def _retimed(runs: list[Run]) -> list[Run]:
-    """In order, with each still run moved onto the line of the run that it leads into."""
-    ordered = sorted(runs, key=lambda run: run.line.start)
-    after: Line | None = None
-    for number, run in reversed(list(enumerate(ordered))):
-        line = run.line
-        if run.still is None:
-            after = line if run.likely else after
-        elif after and line.stop + _GAP >= after.start and after.speed > 0:
-            low, high = run.still
-            start = max(line.start, int(np.ceil((low - after.offset) / after.speed)))
-            if start < line.stop and after.at(min(line.stop, after.start)) < high + _DRIFT:
-                after = replace(after, start=start, stop=min(line.stop, after.stop))
-                ordered[number] = replace(run, line=after)
-    return ordered
-
-
 def _chains(runs: list[Run]) -> list[Chain]:
+    """A doubtful run joins the sure ones on either side of it, and is then left out."""
     chains: list[Chain] = []
-    going: list[Chain] = []
-    for run in runs:
-        going = [chain for chain in going if _last(chain).stop + _GAP >= run.line.start]
-        joined = next((chain for chain in going if _continues(_last(chain), run.line)), None)
-        if run.log_odds <= POSSIBLE:
+    ends: dict[int, Line] = {}
+    for run in sorted(runs, key=lambda run: run.line.start):
+        ends = {n: end for n, end in ends.items() if end.stop + _GAP >= run.line.start}
+        number = next((n for n, end in ends.items() if end.meets(run.line)), len(chains))
+        if run.log_odds <= POSSIBLE and not run.likely:
             chains.append([run])
-        elif joined:
-            joined.append(run)
-        else:
-            going.append([run])
-            chains.append(going[-1])
-    return [_trimmed(chain) for chain in chains]
-
-
-def _trimmed(chain: Chain) -> Chain:
-    """A doubtful run may lengthen a sure one only if it lies in the same place."""
-    sure = [number for number, run in enumerate(chain) if run.likely]
-    if not sure:
-        return chain
-    first, last = chain[sure[0]].placement, chain[sure[-1]].placement
-    before = [run for run in chain[: sure[0]] if first.near(run.placement, 4)]
-    after = [run for run in chain[sure[-1] + 1 :] if last.near(run.placement, 4)]
-    return before + chain[sure[0] : sure[-1] + 1] + after
+            continue
+        chains += [[]] * (number == len(chains))
+        chains[number].append(run)
+        ends[number] = max(ends.get(number, run.line), run.line, key=lambda line: line.stop)
+    return [[run for run in chain if run.likely] or chain for chain in chains]
 
 
 def _last(chain: Chain) -> Line:
-    return max((run.line for run in chain[-3:]), key=lambda line: line.stop)
+    return max((run.line for run in chain), key=lambda line: line.stop)
 
 
-def _continues(first: Line, second: Line) -> bool:
-    row = (second.start + min(first.stop, second.stop)) / 2
-    short = min(len(first), len(second)) < RATE
-    alike = abs(first.speed - second.speed) < (0.8 if short else 0.25)
-    return bool(alike and abs(first.at(row) - second.at(row)) <= _DRIFT)
-
-
-def _unless_a_lull(chain: Chain, stirring: list[int]) -> Chain:
+def _unless_a_lull(chain: Chain, stirring: NDArray[np.intp]) -> Chain:
     """A still that gives way to motion which the original lacks is a camera at another time."""
     near = np.searchsorted(stirring, [chain[0].line.start - 3 * RATE, _last(chain).stop + 3 * RATE])
     if near[0] == near[1]:
@@ -131,66 +103,47 @@ def _unless_a_lull(chain: Chain, stirring: list[int]) -> Chain:
 
 
 def _apart(chains: list[Chain]) -> list[Chain]:
-    """The chains worth reporting, in order. Of two that claim the same frames, the surer stays."""
-
-    def odds(chain: Chain) -> float:
-        return max(run.log_odds for run in chain)
-
-    def frames(chain: Chain) -> slice:
-        return slice(chain[0].line.start, _last(chain).stop)
-
-    claimed = np.zeros(max(_last(chain).stop for chain in chains), bool)
-    kept: list[Chain] = []
-    for chain in sorted(
-        chains, key=lambda c: (-min(odds(c), 4), -claimed[frames(c)].size, -odds(c))
-    ):
-        if not kept or (odds(chain) > _ALSO and claimed[frames(chain)].mean() < 0.5):
-            kept.append(chain)
-            claimed[frames(chain)] = True
-    return sorted(kept, key=lambda chain: chain[0].line.start)
+    """The chains worth reporting, in order. Of two that claim the same frames, the longer stays."""
+    rated = [
+        (max(run.log_odds for run in chain), chain[0].line.start, _last(chain).stop, chain)
+        for chain in chains
+    ]
+    rated.sort(key=lambda each: (-min(each[0], _MATCH), each[1] - each[2], -each[0]))
+    kept = rated[:1]
+    for each in rated[1:]:
+        odds, start, stop, chain = each
+        claimed = sum(max(0, min(stop, other[2]) - max(start, other[1])) for other in kept)
+        if odds > 0 and chain[0].likely and claimed < (stop - start) / 2:
+            kept.append(each)
+    return [each[3] for each in sorted(kept, key=lambda each: each[1])]
 
 
-def _straightened(chains: list[Chain]) -> list[Chain]:
-    """A change of speed that the line goes straight on from is a slow scene, wrongly timed."""
-    kept: list[Chain] = []
-    for chain in chains:
-        if len(kept) > 1 and _is_detour(_last(kept[-2]), kept[-1], chain[0].line):
-            line = _last(kept[-2])
-            detour = kept.pop()
-            kept[-1] += [
-                replace(run, line=replace(line, start=run.line.start, stop=run.line.stop))
-                for run in detour
-            ] + chain
-        else:
-            kept.append(chain)
-    return kept
-
-
-def _is_detour(before: Line, chain: Chain, after: Line) -> bool:
+def _segment(chain: Chain, size: Size, duration: float, original: float | None) -> Segment:
     first, last = chain[0].line, _last(chain)
-    low, high = sorted((before.at(before.stop - RATE), after.at(after.start + 2 * RATE)))
-    return bool(
-        abs(before.at(after.start) - after.at(after.start)) <= _DRIFT
-        and abs(before.speed - after.speed) < 0.25 <= abs(before.speed - first.speed)
-        and max(first.start - before.stop, after.start - last.stop) <= _GAP
-        and all(low <= at <= high for at in (first.at(first.start), last.at(last.stop)))
-    )
-
-
-def _segment(chain: Chain, duration: float, original: float | None) -> Segment:
-    first, last = chain[0].line, _last(chain)
-    query = _seconds(first.start, last.stop, duration)
+    query, path = _seconds(first.start, last.stop, duration), tuple(_path(chain, size))
     if original is None:
-        return Segment(query, (0.0, 0.0), None)
+        return Segment(query, (0.0, 0.0), None, path=path)
     frames = last.stop - first.start
     start, end = first.at(first.start), last.at(last.stop)
     speed = float((end - start) / frames)
-    if abs(abs(end - start) - frames) <= np.clip(frames / 10, 1.5, 3):
+    if frames < RATE or abs(abs(end - start) - frames) <= np.clip(frames / 10, 1.5, 3):
         speed = float(np.sign(speed))
+    if frames < RATE:  # So few tell only the direction of play.
+        start, end = (start + end + np.array([-speed, speed]) * frames) / 2
     still = all(run.still for run in chain)
     # Played backwards, a frame is entered at its end.
     span = _seconds(min(start, end) + (speed < 0), max(start, end) + (speed < 0), original)
-    return Segment(query, span, None if still else round(speed, 2))
+    return Segment(query, span, None if still else round(speed, 2), path=path)
+
+
+def _path(chain: Chain, size: Size) -> Iterator[Position]:
+    """Where the original lies at the start, and whenever it has moved since."""
+    last = None
+    for row, placement in sorted({n: at for run in chain for n, at in run.path.items()}.items()):
+        if last is None or not placement.near(last, 2):
+            time = (row if last else chain[0].line.start) / RATE
+            yield Position(time, *regions(placement, size))
+            last = placement
 
 
 def _seconds(first: float, last: float, duration: float) -> Span:
@@ -198,10 +151,37 @@ def _seconds(first: float, last: float, duration: float) -> Span:
     return start, end
 
 
-def _length(spans: list[Span]) -> float:
-    """Of the time that any of the spans covers."""
-    total = reached = 0.0
-    for start, end in sorted(spans):
-        total += max(0.0, end - max(start, reached))
-        reached = max(reached, end)
-    return total
+def _ranked(findings: dict[int, Finding]) -> dict[int, Finding]:
+    """Footage that several originals hold is shared out among them as evidence.
+
+    One that has less of it than another keeps that share of its score's margin over the threshold.
+    """
+    held = [(id_, s) for id_, f in findings.items() if f.score >= THRESHOLD for s in f.segments]
+    spans = np.array([segment.query for _, segment in held]).reshape(-1, 2)
+    seconds, rivals = dict.fromkeys(findings, 0.0), {id_: {id_} for id_ in findings}
+    common = set()
+    for id_, segment in held:
+        times = np.linspace(*segment.query, 65)[1::2]
+        holders = np.ones(len(times))
+        for number in np.flatnonzero((spans[:, 0] < times[-1]) & (spans[:, 1] > times[0])):
+            other, theirs = held[number]
+            if other != id_ and _in_one_place(segment, theirs):
+                holders += (times > theirs.query[0]) & (times < theirs.query[1])
+                rivals[id_].add(other)
+        seconds[id_] += float(np.ptp(segment.query) * (1 / holders).mean())
+        if (holders > 1).mean() > 0.8:
+            common.add((id_, segment.query))
+    ranked = {}
+    for id_, finding in findings.items():
+        raw, first = finding.raw, max(rivals[id_], key=seconds.__getitem__)
+        if seconds[id_] < 0.9 * seconds[first]:
+            raw = _MATCH + (min(raw, findings[first].raw) - _MATCH) * seconds[id_] / seconds[first]
+        segments = tuple(replace(s, common=(id_, s.query) in common) for s in finding.segments)
+        ranked[id_] = replace(finding, score=chance(raw), raw=raw, segments=segments)
+    return ranked
+
+
+def _in_one_place(first: Segment, second: Segment) -> bool:
+    """As the tiles of a grid are not."""
+    regions_ = [np.array(each.path[0].region, np.float32) for each in (first, second)]
+    return geometry.area(geometry.overlap(*regions_)) > 0.5 * max(map(geometry.area, regions_))

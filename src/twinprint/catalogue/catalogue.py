@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, overload
 
-from twinprint.catalogue import searching, transfer
+from twinprint.catalogue import searching, transfer, watching
 from twinprint.catalogue.additions import Addition, Summary
 from twinprint.catalogue.channels import methods_on
 from twinprint.catalogue.distant import fetched
@@ -31,11 +31,12 @@ from twinprint.catalogue.sources import (
     is_path,
     item_of,
     items_of,
+    named_item,
 )
 from twinprint.catalogue.unpacking import Unpacker
 from twinprint.catalogue.urls import Url, is_url, name_of, without_secrets
 from twinprint.errors import FormatError, UsageError
-from twinprint.media import Progress, Source
+from twinprint.media import Progress, Source, streams
 from twinprint.methods import DEFAULT_METHOD, DIGEST_SIZES, LIST_METHOD, METHOD_NAMES
 from twinprint.output_file import NewFile, destination
 from twinprint.records import DEFAULT_COLLECTION, Channel, Match
@@ -173,6 +174,7 @@ class Catalogue:
         threshold: float | None = None,
         collections: Collections = None,
         channel: Channel | None = None,
+        min_seconds: float = 0,
     ) -> list[Match]: ...
     @overload
     def find(
@@ -183,6 +185,7 @@ class Catalogue:
         threshold: float | None = None,
         collections: Collections = None,
         channel: Channel | None = None,
+        min_seconds: float = 0,
     ) -> Generator[Result, None, None]: ...
     def find(
         self,
@@ -192,21 +195,21 @@ class Catalogue:
         threshold: float | None = None,
         collections: Collections = None,
         channel: Channel | None = None,
+        min_seconds: float = 0,
     ) -> list[Match] | Generator[Result, None, None]:
         """The originals that `source` copies, best first. Warnings are logged.
 
         With no `method`, originals are searched by `align`, and those that lack it by `pdq`.
         With no `collections`, all that are enabled are searched.
         With no `channel`, pictures and sound both are.
+        A match that covers less than `min_seconds` of a video or recording is left out.
         Given an iterable of sources, this is `find_each`.
         """
+        options: dict[str, Any] = {"method": method, "threshold": threshold, "channel": channel}
+        options |= {"collections": collections, "min_seconds": min_seconds}
         if not (is_path(source) or is_content(source)):
-            return self.find_each(
-                source, method=method, threshold=threshold, collections=collections, channel=channel
-            )
-        return self.find_result(
-            source, method=method, threshold=threshold, collections=collections, channel=channel
-        ).checked()
+            return self.find_each(source, **options)
+        return self.find_result(source, **options).checked()
 
     def find_result(
         self,
@@ -216,10 +219,11 @@ class Catalogue:
         threshold: float | None = None,
         collections: Collections = None,
         channel: Channel | None = None,
+        min_seconds: float = 0,
         progress: FileProgress | None = None,
     ) -> Result:
         """As `find`, with the file's error and warnings in the result, and any `members`."""
-        question = question_for(self.store, method, threshold, collections, channel)
+        question = question_for(self.store, method, threshold, collections, channel, min_seconds)
         results = list(self._find([item_of(source)], question, progress))
         return Result.of_container(results)
 
@@ -231,14 +235,39 @@ class Catalogue:
         threshold: float | None = None,
         collections: Collections = None,
         channel: Channel | None = None,
+        min_seconds: float = 0,
         exclude: str | Iterable[str] = (),
         progress: FileProgress | None = None,
     ) -> Generator[Result, None, None]:
         """A result for each file or member, in order, streamed. A bad one stops no other."""
-        question = question_for(self.store, method, threshold, collections, channel)
+        question = question_for(self.store, method, threshold, collections, channel, min_seconds)
         return self._find(
             items_of(sources, self.store.folder, globs_of(exclude)), question, progress
         )
+
+    def watch(
+        self,
+        stream: IO[bytes],
+        *,
+        name: str = "<stream>",
+        method: str | None = None,
+        threshold: float | None = None,
+        collections: Collections = None,
+        channel: Channel | None = None,
+        min_seconds: float = 0,
+    ) -> Generator[Result, None, None]:
+        """Search a video's pictures as they come from a pipe, for however long that is.
+
+        A copy is told of when it ends, and before that as `ongoing` if it is found midway. What
+        is no stream, such as a photo or a plain MP4, is read to its end and searched as a file.
+        """
+        question = question_for(self.store, method, threshold, collections, channel, min_seconds)
+        more, head = partial(getattr(stream, "read1", stream.read), 1 << 18), b""
+        while len(head) < streams.HEAD_LENGTH and (data := more()):
+            head += data
+        if streams.is_stream(head[: streams.HEAD_LENGTH]):
+            return watching.watch(self.pool, self.handle, question, name, head, more)
+        return self._find([named_item(name, streams.Feed(head, more))], question, None)
 
     def find_fingerprint(
         self,

@@ -49,6 +49,8 @@ class Result:
     """Where it is in `query`, if that is a document or archive."""
     members: tuple["Result", ...] = ()
     """If this answers for a whole container: the answer for each thing in it."""
+    ongoing: bool = False
+    """In a stream: whether these copies are still playing. Each is told of again when it ends."""
 
     @property
     def name(self) -> str:
@@ -76,6 +78,7 @@ class Result:
             "partial": self.partial,
             "warnings": list(self.warnings),
             "skipped": self.skipped,
+            **({"ongoing": True} if self.ongoing else {}),
         }
 
     @classmethod
@@ -163,11 +166,20 @@ def _segment_to_json(segment: Segment) -> dict[str, Any]:
         "pitch": _rounded(segment.pitch or 0, 2),
         "tracks": list(segment.tracks),
     }
+    path = [
+        {
+            "time": _rounded(at.time, 3),
+            "region": _corners(at.region, 1),
+            "original_region": _corners(at.original_region, 4),
+        }
+        for at in segment.path
+    ]
     return {
         "query": [_rounded(time, 3) for time in segment.query],
         "original": [_rounded(time, 3) for time in segment.original],
         "speed": speed,
         **(of_sound or {}),
+        **({"path": path, "common": segment.common} if path else {}),
     }
 
 

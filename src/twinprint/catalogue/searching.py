@@ -1,5 +1,6 @@
 """The worker's part of `find`."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -78,12 +79,16 @@ class Question:
     """Whether `threshold` was chosen for another method, and so may not loosen this one."""
     channels: tuple[Channel, ...] = ("picture",)
     """With both, `method` is that of the pictures."""
+    min_seconds: float = 0
+    """A match that covers less of a video or recording is left out."""
 
     def __post_init__(self) -> None:
         if self.method not in self.digests:
             require_method(self.method)
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise UsageError(f"The threshold must be from 0 to 1, not {self.threshold}.")
+        if not self.min_seconds >= 0:
+            raise UsageError(f"The least length must be 0 seconds or more, not {self.min_seconds}.")
 
     @property
     def lowest(self) -> float:
@@ -121,7 +126,9 @@ class Question:
         wanted = (
             replace(m, member=result.member) for m in equals if m.collection in self.scope.searched
         )
-        return self.scope.settle(_with_matches(result, wanted))
+        result = self.scope.settle(_with_matches(result, wanted))
+        long = (m for m in result.matches if round(m.seconds or math.inf, 3) >= self.min_seconds)
+        return replace(result, matches=tuple(long))
 
     def _lowest_of(self, method: str) -> float:
         each = (self._lowest_in(collection, method) for collection in self.scope.searched.values())
@@ -150,11 +157,13 @@ def question_for(
     threshold: float | None,
     collections: Collections = None,
     channel: Channel | None = None,
+    min_seconds: float = 0,
 ) -> Question:
     held = store.holdings()
     methods = methods_on([DEFAULT_METHOD if method is None else method], channel)
     scope = Scope.of(store, collections)
     ask = partial(Question, threshold=threshold, scope=scope, channels=channels_of(methods))
+    ask = partial(ask, min_seconds=min_seconds)
     if method in (None, LIST_METHOD) and channel != "sound":
         digests = [each for each in DIGEST_SIZES if each in held]
         ask = partial(ask, digests=tuple({*digests, *["sha256"] * (LIST_METHOD in held)}))
@@ -255,9 +264,9 @@ def find_fingerprint(
     else:
         method, index = method_called(question.method), _index(handle, question.method)
         refuse_newer(store, method)
-        fetch = _fetcher(store, index, question.scope)
+        fetch = fetcher(store, index, question.scope)
         findings = index.search(lambda keys: method.search_fingerprint(fingerprint, keys, fetch))
-        found = [Found.of(*each) for each in _owners(handle, question.lowest, findings)]
+        found = [Found.of(*each) for each in owners(handle, question.lowest, findings)]
         result = question.answer(replace(result, warnings=(_DAMAGED,) * bool(index.damaged)), found)
     equals = [m for name, data in digests.items() for m in listed_as(store, name, data.hex())]
     if sha256 := digests.get("sha256"):
@@ -275,12 +284,12 @@ def _by_digests(handle: Handle, question: Question, item: Item, sha256: str | No
     return [m for each in question.digests for m in listed_as(handle.store, each, digest(each))]
 
 
-def _fetcher(store: Store, index: "LiveIndex", scope: Scope) -> Callable[[int], bytes | None]:
+def fetcher(store: Store, index: "LiveIndex", scope: Scope) -> Callable[[int], bytes | None]:
     """To the method, an original that is out of scope has been removed, and displaces no other."""
 
     def fetch(id_: int) -> bytes | None:
-        owners = () if scope.is_whole else store.with_fingerprint(id_)
-        is_wanted = scope.is_whole or any(each.collection in scope.searched for each in owners)
+        held = () if scope.is_whole else store.with_fingerprint(id_)
+        is_wanted = scope.is_whole or any(each.collection in scope.searched for each in held)
         return index.fetch(id_) if is_wanted else None
 
     return lru_cache(_FETCHES_KEPT)(fetch)
@@ -321,7 +330,7 @@ def _look(
     """The findings in the pictures, and the blank originals that have the query's bytes."""
     store, method = handle.store, method_called(question.method)
     index = _index(handle, question.method)
-    fetch = _fetcher(store, index, question.scope)
+    fetch = fetcher(store, index, question.scope)
     known = store.fingerprints_of(digest, method.name)
     if own := min(filter(None, known), default=None):
         findings = index.search(lambda keys: method.search_registered(own, media, keys, fetch))
@@ -329,7 +338,7 @@ def _look(
         findings = index.search(lambda keys: method.search(media, keys, fetch))
     lowest = doubtful_from(question.lowest) if question.listens_to(media.kind) else question.lowest
     blanks = store.blanks(digest, method.name) if None in known else []
-    return _owners(handle, lowest, findings), blanks
+    return owners(handle, lowest, findings), blanks
 
 
 def _listen(handle: Handle, question: Question, media: Media, seen: Findings) -> Findings:
@@ -338,10 +347,10 @@ def _listen(handle: Handle, question: Question, media: Media, seen: Findings) ->
 
     refuse_newer(handle.store, method_called(SOUND_METHOD))
     index, looks = _index(handle, SOUND_METHOD), question.looks_at(media.kind)
-    fetch = _fetcher(handle.store, index, question.scope)
+    fetch = fetcher(handle.store, index, question.scope)
     with closing(Hearing(media, question.thresholds, alone=not looks)) as hearing:
         findings = index.search(partial(hearing.search, fetch)) if hearing.is_audible else {}
-        heard = _owners(handle, question.thresholds[1], findings)
+        heard = owners(handle, question.thresholds[1], findings)
         return hearing.join(
             handle.store, stored_as(question.method) if looks else None, seen, heard
         )
@@ -385,7 +394,7 @@ def describe(item: Item, media: Media, digest: str, notes: list[str]) -> Result:
     )
 
 
-def _owners(handle: Handle, lowest: float, findings: dict[int, Finding]) -> Findings:
+def owners(handle: Handle, lowest: float, findings: dict[int, Finding]) -> Findings:
     """Originals with equal fingerprints share one id."""
     return [
         (original, finding)

@@ -1,5 +1,6 @@
 """Printing what a search found, for every command that searches."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -53,6 +54,16 @@ def print_results(
     status.finish(failed=bool(failed), matched=bool(matched))
 
 
+def print_stream(results: Iterable["Result"], show: Callable[["Result"], None]) -> NoReturn:
+    """As `print_results`, for the many results of one stream."""
+    matched = failed = False
+    for result in results:
+        show(result)
+        sys.stdout.flush()
+        matched, failed = matched or bool(result.matches), failed or bool(result.error)
+    status.finish(failed=failed, matched=matched)
+
+
 def print_result(result: "Result", *, as_json: bool) -> None:
     output.about_file(result.name, result.error, result.warnings)
     if as_json:
@@ -61,6 +72,7 @@ def print_result(result: "Result", *, as_json: bool) -> None:
         count = len(result.matches)
         verdict = output.count(count, "match", "matches") if count else "no match"
         part = " in the part that could be read" * result.partial
+        part += ", still playing" * result.ongoing
         output.line(f"{result.name}: {verdict}{part}")
         _print_table(_HEADING, [row for match in result.matches for row in _rows(match)])
         rows = [(*_original(each), resemblance(each)) for each in result.similar]
@@ -140,4 +152,4 @@ def _timing(segment: Segment) -> str:
     if segment.speed is not None:
         text += f", at {abs(segment.speed):.2f}× speed" * (abs(abs(segment.speed) - 1) > 0.02)
         text += ", reversed" * (segment.speed < 0)
-    return text
+    return text + ", moving" * (len(segment.path) > 1) + ", in other originals too" * segment.common

@@ -9,8 +9,8 @@ arguments and its result are pickled. Work that may outlast the pool's time limi
 or `alive` as it goes.
 """
 
-from twinprint.workers.child import alive, report
+from twinprint.workers.child import alive, ask, report
 from twinprint.workers.pool import TIME_LIMIT, Pool
 from twinprint.workers.process import WorkerError, WorkerTimeout
 
-__all__ = ["TIME_LIMIT", "Pool", "WorkerError", "WorkerTimeout", "alive", "report"]
+__all__ = ["TIME_LIMIT", "Pool", "WorkerError", "WorkerTimeout", "alive", "ask", "report"]

@@ -1,14 +1,15 @@
 """`find` and `compare`: say what a file copies."""
 
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
-from twinprint.cli.results import print_refusal, print_result, print_results
+from twinprint.cli.results import print_refusal, print_result, print_results, print_stream
 from twinprint.errors import UsageError
 from twinprint.output_file import OutputFile
 from twinprint.workers import Pool
@@ -26,6 +27,13 @@ _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WE
 @options.search_method
 @options.channel
 @options.threshold
+@click.option(
+    "--min-seconds",
+    metavar="SECONDS",
+    type=options.Range(0),
+    default=0,
+    help="Leave out a match that covers less of a video or recording.",
+)
 @options.exclude
 @options.jobs
 @remote.scheduler
@@ -42,6 +50,7 @@ def find(
     method: str | None,
     channel: "Channel | None",
     threshold: float | None,
+    min_seconds: float,
     exclude: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
@@ -54,33 +63,40 @@ def find(
 ) -> None:
     """Say which originals each file copies, where and when.
 
-    Documents and archives are searched picture by picture.
+    Documents and archives are searched picture by picture. A pipe, or - for standard input,
+    is watched, and each match is printed as it is found.
     Exits with 0 if something matched, 1 if nothing did, and 2 after any error.
     """
     from twinprint.catalogue import Catalogue, tables
 
     page_file = reporting.check_choices(as_json, as_csv, report, force)
+    show = reporting.print_find_rows if as_csv else partial(print_result, as_json=as_json)
+    search: dict[str, Any] = {"method": method, "threshold": threshold, "channel": channel}
+    search |= {"collections": collections, "min_seconds": min_seconds}
+    if "-" in paths or (len(paths) == 1 and _is_pipe(paths[0])):
+        if len(paths) > 1 or report or scheduler:
+            raise UsageError("A pipe is searched alone, and without --report or --scheduler.")
+        with (
+            Catalogue(location, jobs=1, time_limit=time_limit) as catalogue,
+            click.open_file(paths[0], "rb") as pipe,
+            closing(catalogue.watch(pipe, name=paths[0], **search)) as watched,
+        ):
+            if as_csv:
+                reporting.print_csv([tables.COLUMNS])
+            print_stream(watched, show)
     with (
         remote.cluster_at(scheduler, time_limit, shards) as cluster,
         Catalogue(location, jobs=jobs, time_limit=time_limit, pool=cluster) as catalogue,
         ProgressBar("Searching") as bar,
     ):
         sources = remote.inputs(paths, bar, exclude)
-        found = catalogue.find_each(
-            sources,
-            method=method,
-            threshold=threshold,
-            channel=channel,
-            collections=collections,
-            exclude=exclude,
-            progress=bar.within,
-        )
+        found = catalogue.find_each(sources, exclude=exclude, progress=bar.within, **search)
         results = bar.track(found, lambda result: result.name)
         if page_file:
             results = reporting.reported(results, catalogue, page_file)
         if as_csv:
             reporting.print_csv([tables.COLUMNS])
-        print_results(results, as_json=as_json, show=reporting.print_find_rows if as_csv else None)
+        print_results(results, as_json=as_json, show=show)
 
 
 @click.command()
@@ -134,6 +150,13 @@ def compare(
         if out and not result.error:
             _draw(pool, original, query, result.refusal or result.matches[0], out)
     status.finish(failed=bool(result.error), matched=bool(result.matches))
+
+
+def _is_pipe(path: str) -> bool:
+    try:
+        return Path(path).is_fifo()
+    except OSError:  # It is reported when the file is opened.
+        return False
 
 
 def _picture_file(pool: Pool, path: Path, force: bool, *inputs: str) -> OutputFile:

@@ -95,9 +95,8 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
         run = replace(run, path={line.start: shown})
     changes = None
     if likely or log_odds > POSSIBLE:
-        changes = _changes(
-            frames, alignment, rows, columns, None if len(run.path) > 1 else run.placement
-        )
+        fixed = None if alignment.track.drifts else run.placement
+        changes = _changes(frames, alignment, rows, columns, fixed)
     return replace(run, likely=likely, changes=changes, still=still, evidence=evidence)
 
 

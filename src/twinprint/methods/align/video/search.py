@@ -54,6 +54,7 @@ class VideoSearch:
         self.index, self.gallery = index, gallery
         self.found: defaultdict[int, Found] = defaultdict(Found)
         self.has_detail = False
+        self._leads: list[tuple[int, Lead]] = []
         self.past: deque[list[Pyramid]] = deque(maxlen=_PAST)
         """The frames of earlier stretches, small, and the latest first."""
 
@@ -61,10 +62,9 @@ class VideoSearch:
         """Search a stretch at a time, and give the number of frames searched so far."""
         stream, first = iter(frames), 0
         kept: list[View] = []
-        leads: list[tuple[int, Lead]] = []
         while new := list(islice(stream, _STEP + _OVERLAP - len(kept))):
             stretch = kept + new
-            leads = Stretch(self, stretch, first).search(leads, len(kept))
+            self._leads = Stretch(self, stretch, first).search(self._leads, len(kept))
             yield first + len(stretch)
             if len(stretch) > _STEP:
                 self.past.appendleft(list(map(_small, stretch[:_STEP])))
@@ -73,13 +73,11 @@ class VideoSearch:
 
     def forget_ended(self, count: int) -> None:
         """Keep only the originals that the frames after the first `count` may go on with."""
+        going = {id_ for id_, lead in self._leads if lead.known}
         for id_, found in list(self.found.items()):
-            if all(run.line.stop < count - _OVERLAP for run in found.runs):
+            last = max((run.line.stop for run in found.runs if run.likely), default=None)
+            if last is None or (last < count - _OVERLAP and id_ not in going):
                 del self.found[id_]
-            else:
-                found.runs = [
-                    r for r in found.runs if r.likely or r.log_odds > POSSIBLE
-                ] or found.runs[-1:]
 
 
 def _small(frame: View) -> Pyramid:
@@ -199,20 +197,18 @@ class Stretch:
         self._tried[id_].append((pictures, lead.track.at(lead.row), Track(track.placements)))
         self._stirring[id_] |= alignment.stirring
         self._whole.found[id_].duration = lead.proxy.duration
-        onward = [r for r in runs if r.line.stop >= len(self._frames) - 1 and r.log_odds > POSSIBLE]
-        if run := next((run for run in onward if run.likely), onward[-1] if onward else None):
+        onward = [run for run in runs if run.line.stop >= len(self._frames) - 1]
+        run = max(reversed(onward), key=lambda run: run.likely, default=None)
+        if run and (run.likely or run.log_odds > POSSIBLE):
             row = len(self._frames) - 2
             kept = Track({0: track.at(row)}) if track.drifts else track
-            line, known = run.line.shifted(-_STEP, 0), run.likely or lead.known
+            known = run.likely or (lead.known and run is runs[-1])
+            line = run.line.shifted(-_STEP, 0)
             self._leads.append((id_, Lead(lead.proxy, kept, line, _OVERLAP - 2, known)))
         for run in runs:
-            if (
-                run.likely
-                and run.line.start == 0
-                and not (lead.known and lead.line.meets(run.line))
-            ):
-                run = self._reaching_back(run, alignment)
-            self._keep(id_, run)
+            is_new = run.likely and not (lead.known and lead.line.meets(run.line))
+            joined_midway = is_new and run.line.start == 0
+            self._keep(id_, self._reaching_back(run, alignment) if joined_midway else run)
 
     def _reaching_back(self, run: Run, alignment: Alignment) -> Run:
         """Over what could not be placed in its turn: darkness, a title card, or common footage."""

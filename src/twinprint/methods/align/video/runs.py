@@ -21,6 +21,7 @@ from twinprint.search.lines import Line, around
 
 _CALM = 0.03  # the most activity in a cell of a still scene; coding noise stays under it
 _HOPELESS = 0.45  # likeness; a short run that never reaches it is too faint to prove anything
+_BARE = 0.25  # the share of its cells in which a still frame must have detail to be evidence
 _EXPECTED = 5.0  # log odds that a run gains by going on from one that was found
 _FINE_AREA, _MOST_FRAMES = 80 * 80, 4 * RATE  # on which motion is measured
 _BLOCK = 2 * RATE
@@ -66,9 +67,13 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
     alignment.lines.use_up(line.rows)
     partners, alike = alignment.partners(line), alignment.along(line)
     telling = alignment.lines.alike[line.rows] & (alike > 0.2)
+    goes_on = bool(expected and expected.meets(line))
+    if not goes_on and len(line) < len(frames):  # Many videos share a logo on black, for a while.
+        textured = (cells(alignment.original.detail[partners] ** 2) > 0.1).mean(1)
+        telling &= (textured > _BARE) | (alignment.original.activity[partners].max(1) > _CALM)
     if (fresh := telling & ~alignment.query.held[line.rows]).sum() >= 4:
         telling = fresh
-    rows, columns, best = line.rows[telling], partners[telling], int(alike.argmax())
+    rows, columns, best = line.rows[telling], partners[telling], int((alike + telling).argmax())
     if not telling.any() or (alike[best] < _HOPELESS and len(line) < 2 * RATE):
         return Run.along(line, alignment.track, REFUTED)
     original = alignment.proxy.view(alignment.first + int(partners[best]))
@@ -88,7 +93,7 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
         # The empty view of a camera that people pass is the same in every lull.
         elif evidence["scene_activity"] > np.log(STIRRING) > evidence["pose_peak"]:
             log_odds = min(0.0, log_odds)
-    likely = log_odds + _EXPECTED * bool(expected and expected.meets(line)) > LIKELY
+    likely = log_odds + _EXPECTED * goes_on > LIKELY
     run = Run.along(line, alignment.track, log_odds)
     if not alignment.track.drifts:
         shown = placement if placement.whole and placement.near(pair.placement, 2) else pair.shown

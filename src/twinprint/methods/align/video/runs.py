@@ -68,9 +68,11 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
     partners, alike = alignment.partners(line), alignment.along(line)
     telling = alignment.lines.alike[line.rows] & (alike > 0.2)
     goes_on = bool(expected and expected.meets(line))
-    if not goes_on and len(line) < len(frames):  # Many videos share a logo on black, for a while.
-        textured = (cells(alignment.original.detail[partners] ** 2) > 0.1).mean(1)
-        telling &= (textured > _BARE) | (alignment.original.activity[partners].max(1) > _CALM)
+    # Many videos share a logo on black. It counts only where there is nothing else to go by.
+    rich = (cells(alignment.original.detail[partners] ** 2) > 0.1).mean(1) > _BARE
+    rich |= alignment.original.activity[partners].max(1) > _CALM
+    if not goes_on and (rich.any() or len(line) < len(frames)):
+        telling &= rich
     if (fresh := telling & ~alignment.query.held[line.rows]).sum() >= 4:
         telling = fresh
     rows, columns, best = line.rows[telling], partners[telling], int((alike + telling).argmax())

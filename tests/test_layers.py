@@ -11,7 +11,7 @@ import twinprint
 PACKAGE = Path(twinprint.__file__).parent
 LAYERS = [
     {"errors"},
-    {"records", "files", "extras"},
+    {"records", "files", "extras", "shell"},
     {"media", "workers", "output_file", "output_folder"},
     {"containers", "sameness", "features", "index"},
     {"search"},
@@ -20,8 +20,9 @@ LAYERS = [
     {"exchange"},
     {"catalogue"},
     {"__init__", "cluster", "drawing"},
+    {"dupes"},
     {"reports"},
-    {"dupes", "evaluation"},
+    {"evaluation"},
     {"demo", "server"},
     {"cli"},
     {"__main__"},

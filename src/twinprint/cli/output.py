@@ -2,10 +2,7 @@
 
 import io
 import json
-import os
 import re
-import shlex
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -29,12 +26,6 @@ def use_utf8() -> None:
     """For results that are kept as a file, which must be the same in every locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-
-
-def command(*arguments: object) -> str:
-    """A twinprint command, quoted for this system's shell."""
-    words = ["twinprint", *map(str, arguments)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def line(text: str = "") -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from twinprint import shell
 from twinprint.cli import options, output
 from twinprint.output_folder import claim_folder
 
@@ -35,7 +36,7 @@ def demo(out: Path, force: bool, jobs: int | None) -> None:
             output.table(chapter.rows, indent=3)
             output.line()
     output.line(f"The evidence is drawn in {out / 'evidence'}. To search again yourself:")
-    output.line("   " + output.command("find", "--catalogue", out / "catalogue", out / "queries"))
+    output.line("   " + shell.command("find", "--catalogue", out / "catalogue", out / "queries"))
 
 
 COMMANDS = [demo]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from twinprint import shell
 from twinprint.cli import options, output, remote, reporting, status
 from twinprint.cli.progress import ProgressBar
 from twinprint.errors import UsageError
@@ -136,13 +137,13 @@ def dupes(
         try:
             moved = move_copies(found, move_to, link=link)
         except KeyboardInterrupt:
-            output.note(f"To bring back what has moved: {output.command('undo', move_to)}")
+            output.note(f"To bring back what has moved: {shell.command('undo', move_to)}")
             raise
         failed |= _tell(moved.problems)
         amount = f"{output.count(moved.files, 'file')} ({decimal(moved.bytes)})"
         output.note(f"Moved {amount} to {move_to}.")
         if moved.record:
-            output.note(f"To bring them back: {output.command('undo', moved.record)}")
+            output.note(f"To bring them back: {shell.command('undo', moved.record)}")
     status.finish(failed=failed, matched=bool(found.groups or found.relatives))
 
 

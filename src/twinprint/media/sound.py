@@ -17,6 +17,7 @@ from twinprint.media.container import JUMP_SECONDS, is_broadcast, open_input
 from twinprint.media.files import Cursor
 from twinprint.media.limits import MAX_TRACKS, check_seconds
 from twinprint.media.losses import SLACK_SECONDS
+from twinprint.media.plugins import decoding
 
 _DEMUXERS = "mp3,aac,flac,wav,w64,aiff,caf,amr"
 """Besides those of video, which hold Ogg, Opus, M4A and WMA too."""
@@ -102,6 +103,13 @@ def read_samples(media: Media, start: float, seconds: float, track: int = 1) -> 
         if (position := position + len(block)) >= count:
             break
     return samples
+
+
+def read_tags(file: IO[bytes]) -> dict[str, str]:
+    """Those of a sound file or a video. Ogg keeps them with the track."""
+    with decoding(), _open(file) as container:
+        track = next(iter(container.streams.audio), None)
+        return (track.metadata if track else {}) | container.metadata
 
 
 def _open(file: IO[bytes]) -> av.container.InputContainer:

@@ -9,7 +9,7 @@ has all that another has if its set contains the other's.
 from typing import IO, TYPE_CHECKING
 
 from twinprint.dupes.metadata import exif, heif, pictures, png
-from twinprint.dupes.metadata.fields import Span, extras_of, parsed, unread
+from twinprint.dupes.metadata.fields import Fields, Span, extras_of, parsed, unread
 
 if TYPE_CHECKING:
     from twinprint.media.container import Container
@@ -27,8 +27,12 @@ _PICTURES = {
 }
 
 
+def fields_of_picture(file: IO[bytes], form: str) -> Fields:
+    return parsed(_PICTURES.get(form, unread), Span.of(file))
+
+
 def of_picture(file: IO[bytes], form: str) -> tuple[str, ...]:
-    return extras_of(parsed(_PICTURES.get(form, unread), Span.of(file)))
+    return extras_of(fields_of_picture(file, form))
 
 
 def of_video(file: IO[bytes], container: "Container") -> tuple[str, ...]:

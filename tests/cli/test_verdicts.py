@@ -84,7 +84,8 @@ def test_similar_originals_alone_are_no_match_in_any_output(finds, photos):
     assert (row["original"], row["score"]) == ("", "")
     assert (row["similar"], row["why"]) == (f"{photos[1]}; {photos[0]}", "scene; template")
     page = Path("out.html").read_text()
-    assert f"query.jpg resembles {photos[1]} [=&lt;b&gt;set] (scene" in page
+    assert "query.jpg resembles an original (scene" in page
+    assert Path(photos[1]).name not in page
     assert "<dt>matched</dt><dd>0</dd>" in page
     assert "<figure" not in page
 
@@ -95,7 +96,7 @@ def test_the_csv_and_the_report_give_the_label_and_the_stage(finds):
     [row] = csv.DictReader(printed.splitlines())
     assert (row["label"], row["decided_by"], row["similar"]) == ("'=<b>set", "verification", "")
     page = Path("out.html").read_text()
-    assert "[=&lt;b&gt;set]" in page and "Decided by verification" in page
+    assert ">=&lt;b&gt;set<" in page and "Decided by verification" in page
 
 
 def test_a_candidate_that_was_not_registered_matches_at_no_threshold(finds, photos):

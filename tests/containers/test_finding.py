@@ -93,10 +93,11 @@ def test_what_was_not_searched_is_named_in_every_output(catalogue, folder):
         assert all(reason in named.pop(name) for name, reason in reasons.items())
         assert list(named) == ["files/letter.docx#picture 1"]
     page = (folder.parent / "out.html").read_text()
-    for text in (result.stderr, page):
-        assert all(name in text and reason in text for name, reason in reasons.items())
+    for name, reason in reasons.items():
+        assert name in result.stderr and reason in result.stderr
+        assert name.removeprefix("files/").replace("#", ", ") in page and reason in page
     assert result.stderr.endswith("1 of 1 item matched; 4 skipped as not media.\n")
-    assert page.count("data:image/jpeg") == 1 and ".DS_Store" in page
+    assert page.count("<article>") == 1 and ".DS_Store" in page
 
 
 def test_members_are_originals_that_follow_their_container(catalogue, folder):

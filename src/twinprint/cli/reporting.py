@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from itertools import islice
 from pathlib import Path
@@ -12,18 +12,18 @@ import click
 
 from twinprint.cli import output
 from twinprint.cli.progress import ProgressBar
-from twinprint.cli.results import describe, resemblance
+from twinprint.cli.results import resemblance
 from twinprint.errors import UsageError
 from twinprint.media.walk import CLUTTER
 from twinprint.output_file import OutputFile
-from twinprint.records import DEFAULT_COLLECTION
 from twinprint.workers import Pool
 
 if TYPE_CHECKING:
     from twinprint.catalogue import Catalogue, Result
     from twinprint.catalogue.distant import Unpacked
-    from twinprint.records import Match, Similar
-    from twinprint.reports.pages import Card, Page
+    from twinprint.records import Match
+    from twinprint.reports.evidence import Exhibit
+    from twinprint.reports.pages import Page
     from twinprint.reports.tables import Cell
     from twinprint.store import Original
 
@@ -82,6 +82,8 @@ def reported(
     results: Iterable["Result"], catalogue: "Catalogue", out: OutputFile
 ) -> Iterator["Result"]:
     """Pass `find`'s results on, and write their page after the last."""
+    from twinprint.reports.evidence import evidence_page
+
     seen = []
     for result in results:
         seen.append(result)
@@ -89,7 +91,10 @@ def reported(
     # To another machine, a query's name as it was typed would mean nothing.
     with Pool() if catalogue.pool.distant else nullcontext(catalogue.pool) as pool:
         members = _members_to_draw(seen, catalogue)
-        save_page(_find_page(seen, catalogue, members), out, pool)
+        exhibits = [_exhibit(r, m, catalogue, members) for r in seen for m in r.matches]
+        with ProgressBar("Drawing") as bar, out.writing() as file:
+            file.writelines(evidence_page(exhibits, pool, bar.advance, *_overview(seen)))
+    output.note(f"Wrote {out.path}.")
 
 
 def _members_to_draw(results: list["Result"], catalogue: "Catalogue") -> "Members":
@@ -112,45 +117,29 @@ def _members_to_draw(results: list["Result"], catalogue: "Catalogue") -> "Member
     }
 
 
-def _find_page(results: list["Result"], catalogue: "Catalogue", members: "Members") -> "Page":
-    from twinprint.reports.pages import Page, Section
+def _overview(results: list["Result"]) -> tuple[list[tuple[str, str]], dict[str, list[str]]]:
+    """The search's figures, and the files that have no match. No original is named."""
+    from twinprint.reports.evidence import short_name
 
-    matched = [result for result in results if result.matches]
-    failed = [output.escape(f"{r.name}: {r.error}") for r in results if r.error]
-    unmatched = [output.escape(r.name) for r in results if not (r.matches or r.error or r.skipped)]
-    sections = [
-        Section(
-            output.escape(result.name),
-            output.count(len(result.matches), "match", "matches"),
-            [_card(result, match, catalogue, members) for match in result.matches],
-        )
-        for result in matched
-    ]
-    figures = [
-        (f"{len(matched) + len(unmatched):,}", "searched"),
-        (f"{len(matched):,}", "matched"),
-    ]
+    def name(result: "Result") -> str:
+        return short_name(result.query, result.member)
+
+    matched = sum(bool(result.matches) for result in results)
+    failed = [f"{name(r)}: {r.error}" for r in results if r.error]
+    unmatched = [name(r) for r in results if not (r.matches or r.error or r.skipped)]
+    figures = [(f"{matched + len(unmatched):,}", "searched"), (f"{matched:,}", "matched")]
     if unsearched := len(failed) + sum(r.skipped not in (None, CLUTTER) for r in results):
         figures.append((f"{unsearched:,}", "not searched"))
-    lists: dict[str, Sequence[str]] = {
+    return figures, {
         "No match": unmatched,
         "Similar, but not shown to be copies": [
-            output.escape(f"{result.name} resembles {_named(each)} ({resemblance(each)})")
+            f"{name(result)} resembles an original ({resemblance(each)})"
             for result in results
             for each in result.similar
         ],
         "Could not be read": failed,
-        "Not searched": [output.escape(f"{r.name}: {r.skipped}") for r in results if r.skipped],
+        "Not searched": [f"{name(r)}: {r.skipped}" for r in results if r.skipped],
     }
-    subtitle = "Each file that was searched for, with the originals that it copies."
-    return Page("Copies found", subtitle, figures, sections, lists, wide=True)
-
-
-def _named(found: "Match | Similar") -> str:
-    label = f" [{found.label}]" if found.label else ""
-    return f"{found.original}{label}" + f" in {found.collection}" * (
-        found.collection != DEFAULT_COLLECTION
-    )
 
 
 def _file_as_added(original: "Original | None") -> str | None:
@@ -162,23 +151,21 @@ def _file_as_added(original: "Original | None") -> str | None:
     return None
 
 
-def _card(result: "Result", match: "Match", catalogue: "Catalogue", members: "Members") -> "Card":
-    from twinprint.reports.pages import Card
-    from twinprint.reports.previews import evidence, preview
+def _exhibit(
+    result: "Result", match: "Match", catalogue: "Catalogue", members: "Members"
+) -> "Exhibit":
+    from twinprint.reports.evidence import Exhibit, Side
 
-    lines = describe(match)
-    if match.decided_by:
-        lines.append(f"Decided by {match.decided_by}.")
-
-    def content(path: str, member: str | None) -> str | bytes:
-        return members[path, member].content if (path, member) in members else path
-
-    query = content(result.query, result.member)
-    picture: tuple[object, ...] = preview, query
-    original = catalogue.original(match.original, match.collection)
-    if original and (path := _file_as_added(original)):
-        picture = evidence, content(path, original.member), query, match
-    else:
-        lines.append("The original's file is not at hand as it was added, so only the copy shows.")
-    badge = " · ".join(filter(None, ("Original", f"score {match.score:.3f}", match.relation)))
-    return Card(output.escape(_named(match)), badge, "note", lines, picture)
+    query = Side(
+        name=result.query,
+        member=result.member,
+        digest=result.digest,
+        size=result.size,
+        duration=result.duration,
+        source=members.get((result.query, result.member), result.query),
+    )
+    if not (original := catalogue.original(match.original, match.collection)):
+        return Exhibit(match, Side(name=match.original), query)
+    path = _file_as_added(original)
+    source = members.get((path, original.member)) if path and original.member else path
+    return Exhibit(match, Side.of(original, source, catalogue.store), query)

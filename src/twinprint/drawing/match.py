@@ -25,7 +25,7 @@ _SOUND_RELATIONS = _RELATIONS | {
     "altered": "The sound was covered, or changed in tempo, pitch or tone.",
 }
 _SAMPLES = 4
-_PAIR_BOX = (INNER - MARGIN) // 2, 520
+PAIR_BOX = (INNER - MARGIN) // 2, 520
 _SAMPLE_BOX = (INNER - (_SAMPLES - 1) * MARGIN) // _SAMPLES, 300
 
 
@@ -34,10 +34,13 @@ def draw_match(
     query: Source | Media,
     verdict: Finding | Refusal,
     names: tuple[str, str] = ("", ""),
+    *,
+    headed: bool = True,
 ) -> Image.Image:
-    """The two side by side, marked with what was found, under the verdict."""
+    """The two side by side, marked with what was found, under the verdict if it is `headed`."""
     sheet = Sheet()
-    _add_verdict(sheet, verdict)
+    if headed:
+        _add_verdict(sheet, verdict)
     match = verdict.finding if isinstance(verdict, Refusal) else verdict
     with ExitStack() as stack:
         first, second = (
@@ -113,16 +116,18 @@ def _add_pair(
                 add_timeline(sheet, role, name, _duration(media), spans)
             whole = (0, _duration(media))
             time = sum(max(spans, key=lambda span: span[1] - span[0], default=whole)) / 2
-            panels.append((f"{role} at {clock(time)}", draw(_frame(media, time), _PAIR_BOX, match)))
+            panels.append(
+                (f"{role} at {clock(time)}", draw(frame_at(media, time), PAIR_BOX, match))
+            )
         else:
             assert isinstance(media, Still)
             picture = next(islice(media.pages(), (page or 1) - 1, None))
             panels.append(
-                (f"{role}, page {page}" if page else role, draw(picture, _PAIR_BOX, match))
+                (f"{role}, page {page}" if page else role, draw(picture, PAIR_BOX, match))
             )
     for column, ((role, panel), name) in enumerate(zip(panels, names, strict=True)):
-        left = MARGIN + column * (_PAIR_BOX[0] + MARGIN)
-        sheet.label(left, sheet.top, _PAIR_BOX[0], role, name)
+        left = MARGIN + column * (PAIR_BOX[0] + MARGIN)
+        sheet.label(left, sheet.top, PAIR_BOX[0], role, name)
         sheet.image.paste(panel, (left, sheet.top + 30))
     sheet.top += 30 + max(panel.height for _, panel in panels) + 16
 
@@ -142,7 +147,7 @@ def _add_samples(sheet: Sheet, original: Video, query: Video, match: Finding) ->
             )
             text = f"{role} {clock(times[side])}{pace}"
             sheet.draw.text((left + 22, sheet.top), text, FAINT_INK, font(15))
-            panel = draw(_frame(video, times[side]), _SAMPLE_BOX, match)
+            panel = draw(frame_at(video, times[side]), _SAMPLE_BOX, match)
             sheet.image.paste(panel, (left, sheet.top + 24))
             tallest = max(tallest, panel.height)
         sheet.top += 24 + tallest + 16
@@ -182,7 +187,7 @@ def _duration(media: Media) -> float:
     return max(media.duration or 0, 0.1)
 
 
-def _frame(video: Video, time: float) -> Picture:
+def frame_at(video: Video, time: float) -> Picture:
     """The frame at `time`, or an earlier one where a cut-off video has none."""
     for start in (time, time / 2, 0):
         for _, picture in video.frames(1, start=start):

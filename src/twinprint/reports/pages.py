@@ -50,18 +50,20 @@ class Page:
     sections: Sequence[Section]
     lists: dict[str, Sequence[str]]
     """Lines that are folded away, by heading."""
-    wide: bool = False
-    """Whether each picture takes a whole row."""
 
 
-def write_page(page: Page, out: NewFile, pool: Pool, advance: Callable[[], None]) -> None:
-    """Streamed, and readable by its owner alone. `advance` is called for each picture."""
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("twinprint.reports"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return environment.get_template(name)
+
+
+def write_page(page: Page, out: NewFile, pool: Pool, advance: Callable[[], None]) -> None:
+    """Streamed, and readable by its owner alone. `advance` is called for each picture."""
     wanted = [card.picture for section in page.sections for card in section.cards if card.picture]
     work: Iterator[tuple[None, Any]] = ((None, pool.submit(*c)) for c in wanted[:MOST_PICTURES])
     with closing(pool.in_order(work)) as pictures, out.writing() as file:
@@ -76,12 +78,11 @@ def write_page(page: Page, out: NewFile, pool: Pool, advance: Callable[[], None]
                     return None, str(error)
             return None, f"Only the first {MOST_PICTURES:,} pictures are shown."
 
-        template = environment.get_template("page.html")
-        for text in template.generate(page=page, next_picture=next_picture):
+        for text in template("page.html").generate(page=page, next_picture=next_picture):
             file.write(text.encode(errors="backslashreplace"))
 
 
 def is_page(path: Path) -> bool:
-    """Whether the file begins as only `write_page` begins one."""
+    """Whether the file begins as only our templates begin one."""
     with path.open("rb") as file:
         return bool(_HEAD.match(file.read(1024).decode(errors="replace")))

@@ -6,32 +6,24 @@ import numpy as np
 from PIL import Image
 
 from twinprint.errors import MediaError
-from twinprint.media import Audio, Picture, Pixels, Still, Video, open_any
-from twinprint.records import Finding
+from twinprint.media import Audio, Picture, Pixels, Source, Still, Video, open_any
 from twinprint.workers import report
 
 _SIDE = 560
 
 
-def preview(path: str) -> bytes:
+def preview(source: Source) -> bytes:
     """A still's first page, four frames of a video, or a spectrogram."""
-    with open_any(path, progress=report) as media:
+    with open_any(source, progress=report) as media:
         if isinstance(media, Still):
-            return _jpeg(Image.fromarray(_fitted(next(media.pages()), _SIDE)))
+            return as_jpeg(Image.fromarray(_fitted(next(media.pages()), _SIDE)))
         if isinstance(media, Audio):
             from twinprint.drawing.spectrograms import opening_of
 
-            return _jpeg(opening_of(media, (_SIDE, _SIDE // 2)))
+            return as_jpeg(opening_of(media, (_SIDE, _SIDE // 2)))
         frames = _four_frames(media)
     tiles = [np.pad(frame, ((1, 1), (1, 1), (0, 0))) for frame in frames]
-    return _jpeg(Image.fromarray(np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])))
-
-
-def evidence(original: str, query: str, match: Finding) -> bytes:
-    """The two side by side, with the match marked on them."""
-    from twinprint.drawing import draw_match
-
-    return _jpeg(draw_match(original, query, match))
+    return as_jpeg(Image.fromarray(np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])))
 
 
 def _four_frames(video: Video) -> list[Pixels]:
@@ -52,7 +44,7 @@ def _fitted(picture: Picture, side: int) -> Pixels:
     return picture.rgb((width, height))
 
 
-def _jpeg(image: Image.Image) -> bytes:
+def as_jpeg(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.convert("RGB").save(file, "JPEG", quality=82, optimize=True)
     return file.getvalue()

@@ -97,3 +97,9 @@ def test_unsafe_or_impossible_settings_are_refused(monkeypatch):
     assert "16 characters" in complaint("--host", "0.0.0.0")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in complaint("--port", taken.getsockname()[1])
+
+
+def test_a_chosen_token_gets_a_login_link_and_stays_out_of_the_log(launch):
+    server, site = launch()
+    line = server.stdout.readline()
+    assert line.startswith(f"Log in: {site.base_url}/login ") and TOKEN not in line

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import sys
 from importlib.util import find_spec
+from urllib.parse import urlencode
 
 import click
 
@@ -121,8 +123,12 @@ def serve(
 
         def announce() -> None:
             output.line(f"Serving {services.catalogue.store.location} at {url}")
+            # A token that outlasts the server must not get into a log.
+            if token and given and not sys.stdout.isatty():
+                output.line(f"Log in: {url}/login (with the token in {_TOKEN})")
+            elif token:
+                output.line(f"Log in: {url}/login?{urlencode({'token': token})}")
             if token and not given:
-                output.line(f"Log in: {url}/login?token={token}")
                 output.line(f"Token:  {token}")
 
         running.serve(services, listener, announce)

@@ -15,10 +15,13 @@ import environment
 # PATH or an absolute path, which may hold a *.
 SYSTEM_PACKAGES = {
     "chromium": "chromium",
+    "curl": "curl",
     "exiftool": "libimage-exiftool-perl",
     "ffmpeg": "ffmpeg",
+    "firefox-esr": "firefox-esr",
     "git": "git",
     "mogrify": "imagemagick",
+    "npm": "npm",
     "/usr/lib/postgresql/*/bin/initdb": "postgresql",
 }
 
@@ -47,8 +50,18 @@ def install_python_packages():
     environment.install("peer", groups["peers"], optional=True)
 
 
+def install_axe():
+    """It checks the review page's accessibility."""
+    folder = environment.ROOT / "build"
+    if (npm := shutil.which("npm")) and not (folder / "node_modules/axe-core").exists():
+        options = "--prefix", folder, "--no-save", "--ignore-scripts", "--no-audit", "--silent"
+        if subprocess.call([npm, "install", *options, "axe-core@4.14.1"], stdout=sys.stderr):
+            print("Going on without axe-core.", file=sys.stderr)
+
+
 install_system_packages()
 install_python_packages()
+install_axe()
 os.chdir(environment.ROOT)
 # The tests start hundreds of processes, and each would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

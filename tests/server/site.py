@@ -64,8 +64,8 @@ class Site(Client):
         self.services, self.catalogue = services, services.catalogue
         self.folder = self.catalogue.store.folder
 
-    def token(self, rights):
-        return ok(self.post("/v1/tokens", json={"name": "test", "rights": rights}), 201)
+    def token(self, rights, name="test"):
+        return ok(self.post("/v1/tokens", json={"name": name, "rights": rights}), 201)
 
     def as_(self, rights):
         return Client(self.url, rights and self.token(rights)["token"])

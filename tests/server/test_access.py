@@ -25,7 +25,7 @@ def logged_in(site, token=TOKEN):
 def test_nothing_but_the_health_check_answers_without_credentials(site, token):
     unlisted = "/", "/docs", "/openapi.json", "/page/main.js", "/login", "/health/", "/nowhere"
     attempts = [*routes(site), *(("GET", path) for path in unlisted)]
-    attempts += [("POST", "/login"), ("POST", "/logout"), ("OPTIONS", "/v1/find")]
+    attempts += [("POST", "/login"), ("POST", "/"), ("POST", "/logout"), ("OPTIONS", "/v1/find")]
     stranger = Client(site.url, token)
     assert len(attempts) > 35
     answered = [each for each in attempts if stranger.request(*each).status_code != 401]
@@ -42,6 +42,8 @@ def test_a_read_token_changes_nothing(site):
         ("POST", "/v1/find/sealed"),
         ("POST", "/v1/preview/picture"),
         ("POST", "/v1/preview/frames"),
+        ("POST", "/v1/preview/sound"),
+        ("POST", "/v1/preview/report"),
         ("DELETE", "/v1/jobs/x"),
     }
     assert "write rights" in refused(reader.upload("/v1/find", jpeg(1), review=True), 403)
@@ -62,7 +64,8 @@ def test_a_find_token_sees_nothing_but_its_own_answers(site):
         "/health",
     }
     assert finder.found(jpeg(1)) == ["one"]
-    assert "only send queries" in refused(finder.get("/login", params={"token": token}), 401)
+    assert "/v1/find" in ok(finder.get("/openapi.json"))["paths"]
+    assert logged_in(site, token).get("/v1/originals").status_code == 403
 
 
 def test_a_write_token_cannot_make_others(site):

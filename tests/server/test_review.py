@@ -2,7 +2,7 @@ import pytest
 
 from tests.commands import run
 from tests.samples import copy_of, jpeg
-from tests.server.site import ok, refused
+from tests.server.site import Client, ok, refused
 from twinprint.server import review, schemas
 
 
@@ -113,3 +113,59 @@ def test_a_match_with_a_hash_list_can_be_confirmed(site, tmp_path):
     site.find(copy_of(1), review=True)
     assert waiting(site) == []
     assert ok(judge(site, flag, None))["status"] == "waiting"
+
+
+def test_a_verdict_is_refused_if_another_than_the_one_seen_stands(site, flag):
+    path = f"/v1/review/{flag['review']}/matches/{flag['matches'][0]['original_id']}"
+    ann = Client(site.url, site.token("write", "Ann")["token"])
+    [match] = ok(ann.put(path, json={"verdict": "not-copy", "seen": None}))["matches"]
+    assert "by token Ann" in refused(site.put(path, json={"verdict": "copy", "seen": None}), 409)
+    assert ok(site.put(path, json={"verdict": "not-copy"}))["matches"] == [match]
+    [mark] = schemas.Marks(**ok(site.get("/v1/marks"))).marks
+    assert [file.name for file in mark.files] == ["upload.jpg", "one"]
+    assert mark.judged.model_dump() == match["judged"]
+    ok(site.put(path, json={"verdict": "copy", "seen": match["judged"]["at"]}))
+    asked = {"match": f"{match['original_id']}:{match['original_digest']}"}
+    now = schemas.Standings(**ok(site.get(f"/v1/verdicts/{flag['digest']}", params=asked)))
+    assert (now.matches[0].judged.by, now.marks, now.review) == ("operator", [], flag["review"])
+
+
+def test_totals_follow_other_programs_and_servers(serve, site, flag):
+    other = serve()
+
+    def totals():
+        return [ok(each.get("/v1/info"))["to_review"] for each in (site, other)]
+
+    assert totals() == [1, 1]
+    site.catalogue.remove("one")
+    assert totals() == [0, 0]
+    assert "removed" in refused(judge(site, flag, "copy"), 409)
+    site.register("again", jpeg(1))
+    assert totals() == [1, 1]
+    site.catalogue.mark_not_copy(copy_of(1), jpeg(1))
+    assert totals() == [0, 0]
+    site.catalogue.unmark_not_copy(copy_of(1), jpeg(1))
+    assert totals() == [1, 1]
+    ok(judge(other, flag, "copy"))
+    assert totals() == [0, 0]
+    ok(judge(other, flag, None))
+    assert totals() == [1, 1]
+    ok(other.delete(f"/v1/review/{flag['review']}"), 204)
+    assert totals() == [0, 0]
+
+
+def test_many_are_judged_only_where_the_filter_admits_and_no_verdict_stands(site, flag):
+    site.register("two", jpeg(1, 80), collection="press")
+    ids = [site.find(jpeg(1, quality), review=True)["review"] for quality in (60, 50)]
+    assert ok(site.get("/v1/review/ids", params={"collection": "press"}))["ids"] == ids
+    ok(judge(site, flag, "not-copy"))
+
+    def verdicts():
+        flags = (ok(site.get(f"/v1/review/{each}")) for each in ids)
+        return [{match["original"]: match["verdict"] for match in f["matches"]} for f in flags]
+
+    before, order = verdicts(), {"ids": ids, "verdict": "copy", "collection": "default"}
+    batch = ok(site.post("/v1/review/verdicts", json=order))
+    assert (batch["judged"], verdicts()) == (1, [before[0], {"one": "copy", "two": None}])
+    ok(site.post("/v1/review/verdicts", json={"ids": ids, "verdict": None, "seen": batch["at"]}))
+    assert verdicts() == before

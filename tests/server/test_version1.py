@@ -51,7 +51,7 @@ def test_it_opens_whole(old):
         for flag in schemas.Flags(**listed("review", status)).uploads
     ]
     verdicts = [(flag.query, flag.matches[0].verdict) for flag in flags]
-    assert verdicts == [("waiting", None), ("confirmed", "copy"), ("cleared", "not-copy")]
+    assert verdicts == [("waiting", None), ("cleared", "not-copy"), ("confirmed", "copy")]
     files = {f"/v1/review/{flag.id}": flag.digest for flag in flags}
     for path, digest in (files | {at(each["name"]): each["digest"] for each in originals}).items():
         assert sha256(site.get(f"{path}/file").content).hexdigest() == digest

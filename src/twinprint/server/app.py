@@ -20,6 +20,7 @@ from twinprint.server.routes import (
     originals,
     page,
     pictures,
+    reports,
     review,
     status,
     tables,
@@ -57,8 +58,8 @@ def create_app(services: Services) -> FastAPI:
     )
     app.state.services, app.state.metrics = services, Metrics(services)
     for routes in (
-        find, tables, originals, collections, jobs, review, groups, pictures, events, access,
-        status, page,
+        find, tables, originals, collections, jobs, review, groups, reports, pictures, events,
+        access, status, page,
     ):  # fmt: skip
         app.include_router(routes.router)
     explain_failures(app)

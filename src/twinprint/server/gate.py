@@ -19,13 +19,15 @@ from twinprint.server.settings import MEGABYTE
 from twinprint.store.actors import acting_as
 
 _OPEN = "/health", "/login"
-"""The latter looks for its credentials itself."""
+"""The latter looks for its credentials itself, as does the same form when it is posted to /."""
 _WITHIN_COLLECTIONS = re.compile(
-    r"""\w+\ /v1/(find(/\w+)? | jobs/[^/]+ | originals(/[^/]+(/(picture|frames|file))?)?)
+    r"""\w+\ /v1/(find(/\w+)? | jobs/[^/]+ | originals(/[^/]+(/(picture|frames|sound|file))?)?)
       | GET\ /v1/(collections|tables)(/[^/]+)? | POST\ /v1/collections/[^/]+/(hashes|import)""",
     re.VERBOSE,
 )
 """The requests that keep to a limited token's collections. It may make no other."""
+_FOR_ANY_TOKEN = re.compile(r"/(docs|openapi\.json|logout|page/.*)?")
+"""The reference, and the page's code, which draws it. None of this tells of the catalogue."""
 _LARGEST_MESSAGE, _LARGEST_OPEN = 16 * MEGABYTE, 10_000
 """Bytes in a body that is no upload. The vPDQ hash of a whole day takes half of the former."""
 _MOST_HELD, _ALWAYS_ROOM = 2000 * MEGABYTE, 16 * MEGABYTE
@@ -49,7 +51,7 @@ def rights_for(method: str, path: str) -> Rights:
     """A route that is not named here needs write rights, unless it is a GET."""
     if path.startswith(("/v1/tokens", "/v1/webhooks")):
         return "admin"
-    if path.startswith(("/v1/find", "/v1/jobs/", "/logout")):
+    if path.startswith(("/v1/find", "/v1/jobs/")) or _FOR_ANY_TOKEN.fullmatch(path):
         return "find"
     if method == "GET" and path.startswith("/v1/tables"):
         return "find"
@@ -64,7 +66,7 @@ def _takes_upload(method: str, path: str) -> bool:
 
 def _needs_worker(method: str, path: str) -> bool:
     return _takes_upload(method, path) or path.endswith(
-        ("/hash", "/hashes", "/picture", "/frames", "/evidence")
+        ("/hash", "/hashes", "/picture", "/frames", "/sound", "/evidence", "/report")
     )
 
 
@@ -98,12 +100,13 @@ class Gate:
 
     async def _admit(self, request: Request, receive: Receive, send: Send) -> None:
         scope, route = request.scope, (request.method, request.scope["path"])
-        if scope["path"] in _OPEN:
+        if scope["path"] in _OPEN or route == ("POST", "/"):
             return await self._pass(request, receive, send, _LARGEST_OPEN)
         if not (caller := await self._identify(request)):
             return await sign_in.challenge(request)(scope, receive, send)
         caller.require(rights_for(*route))
-        if caller.collections is not None and not _WITHIN_COLLECTIONS.fullmatch(" ".join(route)):
+        is_within = _WITHIN_COLLECTIONS.fullmatch(" ".join(route))
+        if caller.collections is not None and not (is_within or _FOR_ANY_TOKEN.fullmatch(route[1])):
             raise Forbidden(
                 "This concerns the whole catalogue, and the token is limited to a part."
             )

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from twinprint.catalogue import Catalogue, compare_result
 from twinprint.media import Progress
+from twinprint.server.listing import Reference
 from twinprint.server.originals import Originals, describe
 from twinprint.server.queues import Queue
 from twinprint.server.refusals import NotFound
 from twinprint.server.state import Leases, Record, State
-from twinprint.server.verdicts import Verdict, Verdicts
+from twinprint.server.verdicts import UNJUDGED, Verdicts
 from twinprint.store import Original
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Groups(Queue):
-    COLLECTION, PAIRS = "groups", "copies"
+    COLLECTION, PAIRS, ID_LENGTH = "groups", "copies", 32
 
     def __init__(
         self,
@@ -67,27 +68,37 @@ class Groups(Queue):
         read = sum(len(owners[file.name]) for file in found.files)
         return {"groups": groups, "files": read, "unread": total - read}
 
-    def judge(self, id_: str, copy_id: str, verdict: Verdict | None) -> Record:
-        with self._alone(id_):
-            return self._give(*self._require(id_, copy_id), verdict)
+    def confirmed(self) -> Iterator[tuple[Record, Record]]:
+        """Each such copy, after its best one."""
+        ids = (
+            line.id for line in self._all_lines() if any(p.outcome == "copy" for p in line.pairs)
+        )
+        for group in map(self._renamed, filter(None, map(self._reread, ids))):
+            for copy in group["copies"]:
+                if copy["verdict"] == "copy" and not copy["removed"]:
+                    yield group["best"], copy
+
+    def members(self, id_: str, copy_id: str) -> tuple[Record, Record]:
+        """The best copy and that one."""
+        group = self._stored(id_)
+        return self._named(group["best"]), self._named(group["copies"][self._place(group, copy_id)])
 
     def sweep(self) -> None:
         self.bring_up_to_date()
 
     def evidence(self, id_: str, copy_id: str, progress: Progress) -> Record:
         """How a copy lies on the best one, as a match of `compare`."""
-        group, place = self._require(id_, copy_id)
-        group = self._renamed(group)
-        best, other = map(self._file, (group["best"], group["copies"][place]))
+        best, copy = self.members(id_, copy_id)
         result = compare_result(
-            best, other, threshold=0, pool=self._catalogue.pool,
+            self._file(best), self._file(copy), threshold=0, pool=self._catalogue.pool,
             progress=lambda _, *figures: progress(*figures),
         )  # fmt: skip
         if result.error:
             raise result.error
         if not result.matches:
             raise NotFound("The two could not be laid on one another.")
-        return result.to_json()["matches"][0] | {"original": group["best"]["name"]}
+        facts = {field: best[field] for field in ("label", "collection")}
+        return result.to_json()["matches"][0] | {"original": best["name"]} | facts
 
     def _file(self, member: Record) -> Path:
         original = self._originals.now(member["id"], member["digest"])
@@ -95,13 +106,10 @@ class Groups(Queue):
             raise NotFound(f"{member['name']} has changed or gone since the scan.")
         return path
 
-    def _require(self, id_: str, copy_id: str) -> tuple[Record, int]:
-        """The stored group, and the copy's place in it. It may go by its name at the scan."""
+    def _stored(self, id_: str) -> Record:
         if group := self._state.get("groups", id_):
-            for copies in (map(self._named, group["copies"]), group["copies"]):
-                if copy_id in (ids := [copy["id"] for copy in copies]):
-                    return group, ids.index(copy_id)
-        raise NotFound("There is no such group or copy; a later scan may have replaced it.")
+            return group
+        raise NotFound("There is no such group; a later scan may have replaced it.")
 
     def _keep_judged(self, fresh: dict[str, Record]) -> None:
         """Add the judged pairs that a scan no longer finds, so that they can be seen and undone."""
@@ -111,13 +119,18 @@ class Groups(Queue):
             for copy in self._judged(self._adopt(old))["copies"]:
                 if not copy["verdict"] or frozenset(self._digests(old, copy)) in found:
                     continue
-                now = (self._originals.now(m["id"], m["digest"]) for m in (old["best"], copy))
-                if copy["verdict"] == "not-copy" or all(now):
+                if copy["verdict"] == "not-copy" or not copy["removed"]:
                     group = fresh.setdefault(id_, old | {"id": id_, "copies": [], "saving": 0})
-                    group["copies"].append(copy | {"verdict": None})
+                    group["copies"].append(copy | UNJUDGED)
 
     def _digests(self, record: Record, pair: Record) -> tuple[str, str | None]:
         return record["best"]["digest"], pair["digest"]
+
+    def _references(self, record: Record, pair: Record) -> tuple[Reference, ...]:
+        return tuple((each["id"], each["digest"]) for each in (pair, record["best"]))
+
+    def _heading(self, record: Record) -> tuple[float, str, str]:
+        return -record.get("saving", 0), "", record["best"].get("kind", "")
 
     def _renamed(self, record: Record) -> Record:
         copies = [*map(self._named, record["copies"])]
@@ -150,4 +163,4 @@ def _describe(found: "Duplicates", owners: dict[str, list[Original]]) -> Iterato
 
 
 def _id_of(best: Record) -> str:
-    return best["digest"][:32]
+    return best["digest"][: Groups.ID_LENGTH]

@@ -82,6 +82,11 @@ class Originals:
         twins = self._store.with_digest(digest, limit=1, collection=collection) if digest else []
         return next(iter(twins), None)
 
+    def edition(self) -> object:
+        """It changes when an original comes or goes."""
+        held = self._store.holdings()
+        return held, [self._store.revision(method) for method in held]
+
     def register(self, file: IO[bytes], progress: FileProgress, **options: Any) -> Record:
         if members.is_container(file, options["name"]):
             return self._register_members(file, progress, **options)

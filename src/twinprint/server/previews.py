@@ -1,8 +1,9 @@
-"""JPEGs of any media, for a browser to show. All of this runs in a worker."""
+"""JPEGs and sound of any media, for a browser. All of this runs in a worker."""
 
 import io
+import wave
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -10,11 +11,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from twinprint.catalogue.distant import fetched
 from twinprint.catalogue.handle import Handle
 from twinprint.catalogue.sources import Item
 from twinprint.drawing.spectrograms import opening_of
 from twinprint.errors import UsageError
-from twinprint.media import Audio, Media, Picture, Pixels, Still, Video, fit_area, open_any
+from twinprint.media import Audio, Picture, Pixels, Still, Video, fit_area, open_any
+from twinprint.media.base import SAMPLE_RATE
+from twinprint.media.sound import read_samples
 from twinprint.methods.align.fingerprint import proxy
 from twinprint.methods.align.fingerprint.gallery import opened
 from twinprint.methods.align.fingerprint.pages import Pages
@@ -81,13 +85,26 @@ def sheet(subject: Subject, start: float, end: float, count: int) -> bytes:
     return _jpeg(np.asarray(whole), 80)
 
 
-def _open(subject: Subject) -> AbstractContextManager[Any]:
+def sound(subject: Subject, start: float, seconds: float, track: int) -> bytes:
+    """As a WAV file."""
     if isinstance(subject, Stored):
-        return nullcontext(subject.open())
-    if subject.error:
+        raise NotFound("The original's file is not available, so it cannot be played.")
+    with _open(subject) as media, wave.open(file := io.BytesIO(), "wb") as out:
+        out.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        samples = read_samples(media, start, seconds, track)
+        out.writeframes((np.clip(samples, -1, 1) * 32767).astype(np.int16).tobytes())
+    return file.getvalue()
+
+
+@contextmanager
+def _open(subject: Subject) -> Iterator[Any]:
+    if isinstance(subject, Stored):
+        yield subject.open()
+    elif subject.error:
         raise subject.error
-    media: Media = open_any(subject.source, progress=report)
-    return media
+    else:
+        with fetched(subject.source) as source, open_any(source, progress=report) as media:
+            yield media
 
 
 def _frames(

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import IO
 
 from twinprint.catalogue.results import named_collection
-from twinprint.records import DEFAULT_COLLECTION
+from twinprint.records import DEFAULT_COLLECTION, member_name
+from twinprint.server.listing import Reference
 from twinprint.server.originals import id_of
 from twinprint.server.queues import Queue
 from twinprint.server.refusals import Conflict, NotFound
 from twinprint.server.state import DamagedRecord, Record
 from twinprint.server.state.layout import FLAG
 from twinprint.server.tidying import tidying
-from twinprint.server.verdicts import Verdict
+from twinprint.server.verdicts import UNJUDGED
 from twinprint.store import key_of
 
 _SECOND_THOUGHTS = 7 * 24 * 3600
@@ -23,7 +24,7 @@ _SECOND_THOUGHTS = 7 * 24 * 3600
 class Review(Queue):
     """An upload's id is its digest, so that one sent many times is judged once."""
 
-    COLLECTION, PAIRS = "flags", "matches"
+    COLLECTION, PAIRS, ID_LENGTH = "flags", "matches", 64
 
     def flag(self, answer: Record, file: IO[bytes]) -> str:
         id_ = answer["digest"]
@@ -36,8 +37,8 @@ class Review(Queue):
             for match in answer["matches"]:
                 earlier = matches.get(match["original_id"])
                 same = earlier and earlier["original_digest"] == match["original_digest"]
-                verdict = earlier["verdict"] if earlier and same else None
-                matches[match["original_id"]] = match | {"verdict": verdict}
+                own = earlier if earlier and same else UNJUDGED
+                matches[match["original_id"]] = match | {key: own.get(key) for key in UNJUDGED}
             flag = answer | {"id": id_, "review": id_, "matches": list(matches.values())}
             flag |= {"flagged": old["flagged"], "decided": old["decided"]}
             flag["similar"] = [each | self._content_of(each) for each in answer["similar"]]
@@ -47,20 +48,19 @@ class Review(Queue):
                 self._save(flag)
         return id_
 
-    def require(self, id_: str) -> Record:
-        return self._renamed(self._current(self._stored(id_)))
+    def standings(self, digest: str, found: list[Reference]) -> list[Record]:
+        """What a flag of this content would say of these matches today."""
+        flag = self._reread(digest) or {"matches": []}
+        listed = {m["original_id"]: m for m in flag["matches"] if not m["original_digest"]}
+        matches = [
+            {"original_id": id_, "original_digest": of}
+            | {key: listed.get(id_, UNJUDGED)[key] for key in UNJUDGED}
+            for id_, of in found
+        ]
+        return [*map(self._named, self._judged({"id": digest, "matches": matches})["matches"])]
 
     def file(self, id_: str) -> Path | None:
         return self._state.file(FLAG + id_)
-
-    def judge(self, id_: str, original_id: str, verdict: Verdict | None) -> Record:
-        with self._alone(id_):
-            flag = self._stored(id_)
-            # A page that was loaded before a rename still has the old id.
-            for matches in (map(self._named, flag["matches"]), flag["matches"]):
-                if original_id in (ids := [match["original_id"] for match in matches]):
-                    return self._give(flag, ids.index(original_id), verdict)
-        raise NotFound("The upload did not match that original.")
 
     def discard(self, id_: str) -> None:
         with self._leases.erasing(self._lease(id_)):
@@ -69,6 +69,8 @@ class Review(Queue):
             self._state.delete("flags", id_)
             with tidying():
                 self._state.drop_file(FLAG + id_)
+        with self._lock:
+            self._relist([id_])
 
     def sweep(self) -> None:
         self.bring_up_to_date()
@@ -93,6 +95,13 @@ class Review(Queue):
 
     def _digests(self, record: Record, pair: Record) -> tuple[str, str | None]:
         return record["id"], pair["original_digest"]
+
+    def _references(self, record: Record, pair: Record) -> tuple[Reference, ...]:
+        return ((pair["original_id"], pair["original_digest"]),)
+
+    def _heading(self, record: Record) -> tuple[float, str, str]:
+        name = member_name(record.get("query", ""), record.get("member"))
+        return record["flagged"], name, record["kind"]
 
     def _renamed(self, record: Record) -> Record:
         similar = [

@@ -182,8 +182,67 @@ class Job(Shape):
     error: str | None
 
 
-class JudgedMatch(Match):
+class Judged(Shape):
+    by: str | None
+    """Null if it came from the command line, or from a release that did not note it."""
+    at: Moment
+
+
+class Standing(Shape):
     verdict: Verdict | None
+    judged: Judged | None
+
+
+class Judgeable(Standing):
+    removed: bool
+    """Whether the original has left the catalogue. Then the pair needs no verdict."""
+
+
+class JudgedMatch(Match, Judgeable):
+    pass
+
+
+class MatchStanding(Judgeable):
+    original_id: str
+    original_digest: str | None
+    original: str | None = None
+    label: str | None = None
+    collection: str | None = None
+
+
+class MarkedFile(Shape):
+    digest: str
+    name: str | None
+    original_id: str | None
+    review: str | None
+
+
+class Mark(Shape):
+    files: list[MarkedFile]
+    """Two. An original is the last."""
+    judged: Judged
+
+
+class Marks(Shape):
+    marks: list[Mark]
+    total: int
+    next: Next
+
+
+class Standings(Shape):
+    matches: list[MatchStanding]
+    marks: list[Mark]
+    review: str | None
+
+
+class Ids(Shape):
+    ids: list[str]
+
+
+class Batch(Shape):
+    judged: int
+    """How many of the ids got a verdict."""
+    at: Moment
 
 
 class Flag(Answer):
@@ -208,13 +267,14 @@ class Member(Original):
     """Why it should not be deleted, if there is a reason."""
 
 
-class LesserCopy(Member):
-    verdict: Verdict | None
+class LesserCopy(Member, Judgeable):
+    pass
 
 
 class Group(Shape):
     id: str
     status: Status
+    decided: Moment | None
     best: Member
     copies: list[LesserCopy]
     saving: int
@@ -225,6 +285,25 @@ class Groups(Shape):
     groups: list[Group]
     total: int
     next: Next
+
+
+class SpareCopy(Shape):
+    id: str
+    name: str
+    bytes: int
+    keep: str | None
+    state: Literal["spare", "gone", "kept", "uploaded"]
+
+
+class Spare(Shape):
+    copies: list[SpareCopy]
+    """The first 200."""
+    total: int
+    spare: int
+    bytes: int
+    move: str | None
+    """A command for the server's machine."""
+    undo: list[str]
 
 
 class Token(Shape):
@@ -346,6 +425,8 @@ class Info(Shape):
     version: str
     rights: Rights
     """The caller's."""
+    user: str
+    """The name under which the caller's verdicts stand."""
     needs_token: bool
     images: int
     videos: int

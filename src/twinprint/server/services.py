@@ -17,6 +17,7 @@ from twinprint.server.finding import Finder
 from twinprint.server.groups import Groups
 from twinprint.server.jobs import Jobs
 from twinprint.server.look_back import LookBack
+from twinprint.server.marks import Marks
 from twinprint.server.originals import Originals
 from twinprint.server.review import Review
 from twinprint.server.settings import Settings
@@ -43,9 +44,10 @@ class Services:
         self._leases = Leases(self._state)
         self.access = Access(self._state, settings.token)
         self.originals = Originals(catalogue, self._state, self._leases)
-        self.verdicts = Verdicts(catalogue.store, self._state)
+        self.verdicts = Verdicts(catalogue.store, self._state, self._leases)
         self.review = Review(self.originals, self.verdicts, self._state, self._leases)
         self.groups = Groups(catalogue, self.originals, self.verdicts, self._state, self._leases)
+        self.marks = Marks(catalogue.store, self._state, self.originals, self.verdicts, self.review)
         self.webhooks = Webhooks(catalogue.store, self._state, self._leases)
         self.look_back = LookBack(catalogue, self._state, self.webhooks, settings.look_back_days)
         self.finder = Finder(

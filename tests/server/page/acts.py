@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -39,4 +40,11 @@ def judge(page, key):
 
 def saved(picture, format_="JPEG"):
     picture.save(file := io.BytesIO(), format_, quality=92)
+    return file.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
     return file.getvalue()

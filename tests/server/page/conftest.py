@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -16,16 +17,62 @@ _QUIET = [
 ]
 
 
-# Not for the session: Playwright keeps an event loop running, which would upset other tests.
-@pytest.fixture(scope="module")
-def browser():
+def launch(playwright, name):
+    if name == "firefox":
+        if not (program := shutil.which("firefox-esr")):
+            lacking("Firefox")
+        # This channel speaks WebDriver BiDi, and so needs no build of Playwright's own.
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         lacking("Chromium")
+    is_root = os.name == "posix" and os.geteuid() == 0  # Its sandbox refuses to run as root.
+    return playwright.chromium.launch(
+        executable_path=program, args=_QUIET, chromium_sandbox=not is_root
+    )
+
+
+# Not for the session: Playwright keeps an event loop running, which would upset other tests.
+@pytest.fixture(scope="module")
+def playwright():
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    with launch(playwright, "chromium") as browser:
         yield browser
-        browser.close()
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(playwright, request):
+    with launch(playwright, request.param) as browser:
+        tab = browser.new_page()
+        tab.set_default_timeout(1000 * PATIENCE)
+        yield tab
+
+
+@pytest.fixture
+def enter(tab, site):
+    """As `visit`, in each browser's one tab. A site has a port, and so storage, of its own."""
+    faults = []
+
+    def watch(error):
+        faults.append(error)
+
+    def enter(view="", token=TOKEN, size=(1100, 700)):
+        tab.set_viewport_size({"width": size[0], "height": size[1]})
+        tab.goto(f"{site.url}/login?token={token}#{view}")
+        return tab
+
+    tab.on("pageerror", watch)
+    yield enter
+    tab.remove_listener("pageerror", watch)
+    if tab.url.startswith(site.url):
+        tab.evaluate("indexedDB.deleteDatabase('twinprint operator'), null")  # Ports come again.
+    tab.goto("about:blank")
+    assert faults == []
 
 
 @pytest.fixture

@@ -71,10 +71,10 @@ def test_each_of_several_files_gets_its_outcome_and_a_wrong_match_can_be_ruled_o
     expect(page.locator(".remark")).to_contain_text("stored thumbnails stand in")
     judge(page, "n")
     expect(page.locator(".verdict")).to_contain_text("Marked as not a copy")
-    assert site.found(copy_of(1)) == []
+    wait_for(lambda: site.found(copy_of(1)) == [])
     judge(page, "w")
     expect(page.locator(".row small").first).to_have_text("1 match")
-    assert site.found(copy_of(1)) == ["one.jpg"]
+    wait_for(lambda: site.found(copy_of(1)) == ["one.jpg"])
     page.keyboard.press("j")
     expect(page.get_by_role("heading", name="No match")).to_be_visible()
     page.keyboard.press("j")
@@ -154,4 +154,4 @@ def test_a_match_of_sound_is_told_and_shown(site, visit, video):
     expect(page.get_by_text("compared with 1 original")).to_be_visible()
     hand_over(page, "query.mp4", sounds.encoded(sounds.cut(tune(1, 8), 2, 5), "mp4", video=video))
     expect(page.locator(".summary")).to_contain_text("sound is heard at 0:00.0–0:05.0 from 0:02.0")
-    expect(page.locator(".stage img[alt=Original]")).to_be_visible()
+    expect(page.locator(".wave")).to_have_text(["Upload", "Original"])

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.commands import run
+from tests.processes import wait_for
 from tests.samples import copy_of, jpeg, picture
 from tests.server.page.acts import judge, press, saved
 from tests.server.site import ok
@@ -15,10 +16,10 @@ def test_flagged_uploads_are_worked_through_by_keyboard(site, visit):
     expect(page.locator("nav .count")).to_have_text("2")
     judge(page, "n")
     expect(page.locator(".about")).to_contain_text("upload 2")
-    assert site.found(copy_of(1)) == []
+    wait_for(lambda: site.found(copy_of(1)) == [])
     judge(page, "u")
     expect(page.locator(".about")).to_contain_text("upload 1")
-    assert site.found(copy_of(1)) == ["original 1"]
+    wait_for(lambda: site.found(copy_of(1)) == ["original 1"])
     judge(page, "c")
     expect(page.locator(".about")).to_contain_text("upload 2")
     judge(page, "n")
@@ -28,11 +29,11 @@ def test_flagged_uploads_are_worked_through_by_keyboard(site, visit):
     page.reload()
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     press(page, "Decided")
-    expect(notes).to_have_text(["Confirmed", "Not a copy"])
+    expect(notes).to_have_text(["Not a copy", "Confirmed"])
     expect(page.locator("[data-keys=w]")).to_be_enabled()
-    page.once("dialog", lambda question: question.accept())
     press(page, "Discard")
-    expect(notes).to_have_text(["Not a copy"])
+    press(page, "Erase it")
+    expect(notes).to_have_text(["Confirmed"])
 
 
 def test_groups_are_worked_through_and_the_command_line_honours_a_verdict(site, visit, tmp_path):
@@ -55,6 +56,7 @@ def test_groups_are_worked_through_and_the_command_line_honours_a_verdict(site, 
         expect(page.locator(".about")).to_contain_text(f"{name}-small.jpg")
         judge(page, key)
         expect(page.locator(".row", has_text=f"{name}-large.jpg")).not_to_contain_text("kB")
+    expect(page.get_by_text("All done")).to_be_visible()
     run("dupes", "--catalogue", site.folder, "--jobs", 1, folder, status=1)
 
     press(page, "Scan again")

@@ -17,7 +17,6 @@ from twinprint.server.responses import Json
 from twinprint.server.services import Services
 from twinprint.server.state import Record
 from twinprint.server.tidying import tidying
-from twinprint.server.verdicts import Verdict
 from twinprint.store import split_key
 
 T = TypeVar("T")
@@ -37,11 +36,6 @@ class Upload(schemas.Shape):
 class Order(Upload):
     job: bool = False
     """Answer at once with a job, which suits long videos."""
-
-
-class Judgement(schemas.Shape):
-    verdict: Verdict | None
-    """Null withdraws it. "not-copy" is stored in the catalogue, and every search honours it."""
 
 
 class Context:
@@ -109,7 +103,7 @@ def accepted(job: Record) -> Response:
     return Json(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
 
 
-def paged(name: str, found: list[tuple[int, Record]], limit: int, total: int) -> Response:
+def paged(name: str, found: Sequence[tuple[object, Record]], limit: int, total: int) -> Response:
     """`found` was asked for with one more than `limit`."""
     following = str(found[limit - 1][0]) if len(found) > limit else None
     return Json({name: [record for _, record in found[:limit]], "total": total, "next": following})

@@ -10,10 +10,11 @@ from twinprint.catalogue.selection import Selection
 from twinprint.errors import UsageError
 from twinprint.records import DEFAULT_COLLECTION, Channel, OriginalKind
 from twinprint.server import schemas
+from twinprint.server.listing import folded
 from twinprint.server.originals import describe, id_of, name_of
 from twinprint.server.responses import Json
 from twinprint.server.routes.common import AS_JOB, MULTIPART, Here, Id, Limit, Order, done
-from twinprint.server.verdicts import Verdict
+from twinprint.server.verdicts import Ruling
 from twinprint.store import Collection, Original, Store
 
 router = APIRouter(tags=["Originals"])
@@ -85,10 +86,10 @@ def list_originals(
     store = here.services.catalogue.store
     chosen = here.collections(collection or (), to_search=False)
     among = [each.name for each in store.collections() if each.name in chosen or not chosen]
-    selected, text = Selection(label=label, kind=kind, since=since, until=until), search.casefold()
+    selected, text = Selection(label=label, kind=kind, since=since, until=until), folded(search)
 
     def wanted(each: Original) -> bool:
-        return selected(each) and text in f"{each.name}\0{each.label or ''}".casefold()
+        return selected(each) and text in folded(f"{each.name}\0{each.label or ''}")
 
     found, last = _search(_following(store, among, name_of(after) or None, limit), wanted, limit)
     return Json({"originals": list(map(describe, found)), "next": last and id_of(last)})
@@ -133,10 +134,11 @@ def withdraw_mark(here: Here, id: Id, digest: Digest) -> Response:
 def _mark(here: Here, id_: str, digest: str, *, not_copy: bool) -> Response:
     original = here.services.originals.require(id_)
     verdicts = here.services.verdicts
-    if not_copy or (original.digest and verdicts.on(digest, original.digest) == "not-copy"):
-        verdict: Verdict | None = "not-copy" if not_copy else None
-        verdicts.give(digest, original.digest, verdict)
-        verdicts.record(digest, original.key, original.digest, verdict)
+    if not_copy or (original.digest and verdicts.on(digest, original.digest)["verdict"] != "copy"):
+        verdicts.give(
+            digest, original.digest, original.key, Ruling("not-copy" if not_copy else None)
+        )
+        verdicts.flush()
     return done()
 
 

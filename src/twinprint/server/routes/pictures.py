@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 from starlette.responses import FileResponse, Response
 
-from twinprint.catalogue.sources import item_of
+from twinprint.catalogue.sources import Item, item_of, named_item
+from twinprint.catalogue.unpacking import chosen
 from twinprint.errors import MediaError
 from twinprint.media.files import open_path
 from twinprint.records import OriginalKind
@@ -29,9 +30,12 @@ _JPEG: dict[str, Any] = {
     "response_class": Response,
     "responses": {200: {"content": {"image/jpeg": {}}}},
 }
+_WAV: dict[str, Any] = _JPEG | {"responses": {200: {"content": {"audio/wav": {}}}}}
 
 
 class Versioned(schemas.Shape):
+    MEDIA_TYPE: ClassVar[str] = "image/jpeg"
+
     v: str | None = None
     """The content's digest. With it, a browser may keep the answer for an hour."""
     key: str | None = None
@@ -57,11 +61,42 @@ class Stretch(Versioned):
         return partial(previews.sheet, start=self.start, end=self.end, count=self.count)
 
 
-class UploadedMoment(Moment, Upload):
+class Excerpt(Versioned):
+    MEDIA_TYPE: ClassVar[str] = "audio/wav"
+
+    start: Seconds = 0
+    seconds: float = Field(gt=0, le=300)
+    track: int = Field(1, ge=1, le=100)
+
+    def drawing(self) -> Draw:
+        return partial(previews.sound, start=self.start, seconds=self.seconds, track=self.track)
+
+
+View = Moment | Stretch | Excerpt
+
+
+class UploadedPart(Upload):
+    member: str | None = None
+    """Its place, if the file is a document or archive."""
+
+    def item(self, here: Context) -> Item:
+        if self.member is None:
+            return item_of(self.file.file)
+        container = named_item(self.file.filename or "upload", self.file.file)
+        for item in chosen(here.services.catalogue.unpacker.members(container), [self.member]):
+            return item
+        raise NotFound("The file has no such member.")
+
+
+class UploadedExcerpt(Excerpt, UploadedPart):
     pass
 
 
-class UploadedStretch(Stretch, Upload):
+class UploadedMoment(Moment, UploadedPart):
+    pass
+
+
+class UploadedStretch(Stretch, UploadedPart):
     pass
 
 
@@ -74,6 +109,12 @@ async def picture(here: Here, holder: Holder, id: Id, view: Annotated[Moment, Qu
 @router.get("/v1/{holder}/{id}/frames", **_JPEG)
 async def frames(here: Here, holder: Holder, id: Id, view: Annotated[Stretch, Query()]) -> Response:
     """`count` small frames at even steps from `start` to `end`, 16 to a row, in one JPEG."""
+    return await here.work(_show, here, holder, id, view)
+
+
+@router.get("/v1/{holder}/{id}/sound", **_WAV)
+async def sound(here: Here, holder: Holder, id: Id, view: Annotated[Excerpt, Query()]) -> Response:
+    """A stretch of a sound track, as it is matched: one channel, at 12 kHz."""
     return await here.work(_show, here, holder, id, view)
 
 
@@ -93,13 +134,19 @@ def file(here: Here, holder: Holder, id: Id) -> Response:
 @router.post("/v1/preview/picture", **_JPEG)
 async def preview_picture(here: Here, form: Annotated[UploadedMoment, MULTIPART]) -> Response:
     """A picture of an upload that a browser cannot show. Nothing is kept."""
-    return await here.work(lambda: _draw(here, item_of(form.file.file), form))
+    return await here.work(lambda: _draw(here, form.item(here), form))
 
 
 @router.post("/v1/preview/frames", **_JPEG)
 async def preview_frames(here: Here, form: Annotated[UploadedStretch, MULTIPART]) -> Response:
     """Frames of an upload that a browser cannot play. Nothing is kept."""
-    return await here.work(lambda: _draw(here, item_of(form.file.file), form))
+    return await here.work(lambda: _draw(here, form.item(here), form))
+
+
+@router.post("/v1/preview/sound", **_WAV)
+async def preview_sound(here: Here, form: Annotated[UploadedExcerpt, MULTIPART]) -> Response:
+    """A stretch of an upload's sound. Nothing is kept."""
+    return await here.work(lambda: _draw(here, form.item(here), form))
 
 
 def _locate(
@@ -115,7 +162,7 @@ def _locate(
     return original.kind, original.digest, services.originals.file(original), stored
 
 
-def _show(here: Context, holder: Holder, id_: str, view: Moment | Stretch) -> Response:
+def _show(here: Context, holder: Holder, id_: str, view: View) -> Response:
     _, digest, path, stored = _locate(here, holder, id_)
     choices = [item_of(path)] if path else [], [stored] if stored else []
     # Frames are small anyway, and the stored ones are by far the quicker to read.
@@ -131,9 +178,9 @@ def _show(here: Context, holder: Holder, id_: str, view: Moment | Stretch) -> Re
 
 
 def _draw(
-    here: Context, subject: previews.Subject, view: Moment | Stretch, *, lasting: bool = False
+    here: Context, subject: previews.Subject, view: View, *, lasting: bool = False
 ) -> Response:
     deadline = here.deadline("ask for less")
-    jpeg = here.services.catalogue.pool.call(view.drawing(), subject, progress=deadline)
+    content = here.services.catalogue.pool.call(view.drawing(), subject, progress=deadline)
     headers = {"Cache-Control": "private, max-age=3600"} if lasting else None
-    return Response(jpeg, media_type="image/jpeg", headers=headers)
+    return Response(content, media_type=view.MEDIA_TYPE, headers=headers)

@@ -38,6 +38,7 @@ def info(here: Here, request: Request) -> Response:
         {
             "version": request.app.version,
             "rights": here.caller.rights,
+            "user": here.caller.name,
             "needs_token": services.settings.token is not None,
             "images": held.images,
             "videos": held.videos,

@@ -32,9 +32,17 @@ class State(ABC):
 
     @abstractmethod
     def change(
-        self, collection: str, key: str, edit: Callable[[Record | None], Record | None]
+        self,
+        collection: str,
+        key: str,
+        edit: Callable[[Record | None], Record | None],
+        *,
+        to_end: bool = False,
     ) -> Record | None:
-        """Replace a record by what `edit` makes of it, and return that. None is no record."""
+        """Replace a record by what `edit` makes of it, and return that. None is no record.
+
+        With `to_end`, it counts as newly created.
+        """
 
     @abstractmethod
     def page(

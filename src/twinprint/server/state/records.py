@@ -40,14 +40,19 @@ class SqlState(State):
         return None
 
     def change(
-        self, collection: str, key: str, edit: Callable[[Record | None], Record | None]
+        self,
+        collection: str,
+        key: str,
+        edit: Callable[[Record | None], Record | None],
+        *,
+        to_end: bool = False,
     ) -> Record | None:
         def work(connection: Connection) -> Record | None:
             found = connection.execute(f"SELECT json {_ONE}", (collection, key)).fetchall()
             record = edit(decode(collection, found[0][0]) if found else None)
-            if record is None:
+            if record is None or to_end:
                 connection.execute(f"DELETE {_ONE}", (collection, key))
-            else:
+            if record is not None:
                 connection.execute(
                     _PUT, (collection, key, record.get("status"), json.dumps(record))
                 )

@@ -37,7 +37,7 @@ export class Playback extends EventTarget {
   }
 
   toggle() {
-    if (this.#share === AT_REST) return this.play(this.segment);
+    if (this.#share === AT_REST || !playingTime(this.segment)) return this.play(this.segment);
     this.playing = !this.playing;
     this.#run();
   }

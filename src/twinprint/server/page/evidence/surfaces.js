@@ -73,7 +73,7 @@ async function flipBook(media, start, alt) {
     return sheets.get(number);
   }
 
-  const frameAt = (time) => Math.max(0, Math.min(Math.round(time * FRAME_RATE), Math.ceil(media.duration * FRAME_RATE) - 1));
+  const frameAt = (time) => Math.max(0, Math.min(Math.round(time * FRAME_RATE), Math.ceil((media.duration ?? Infinity) * FRAME_RATE) - 1));
 
   function follow(time, rate) {
     const frame = frameAt(time);

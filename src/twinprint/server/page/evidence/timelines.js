@@ -22,7 +22,7 @@ export function timelines(media, titles, segments, playback) {
   };
 
   const [upper, lower] = media.map((each, n) => {
-    if (each.kind !== "video") return null;
+    if (each.kind === "image") return null;
     const stretches = segments.map((segment) => {
       const [left, right] = shares(segment, n);
       return piece(el, "span.stretch", segment, { style: { left: `${left}%`, width: `${right - left}%` } });
@@ -68,7 +68,7 @@ function describe({ query, original, speed }, queryMoves, originalMoves) {
 
 /** Frames along a track: faint throughout, and in full where they were copied. */
 function filmStrip(media, length, copied) {
-  if (media.costly) return null;
+  if (media.costly || media.kind !== "video") return null;
   const [faint, full] = [el("canvas"), el("canvas")];
   const outline = copied.map(([left, right]) => `${left}% 100%, ${left}% 0, ${right}% 0, ${right}% 100%`);
   full.style.clipPath = `polygon(${outline.join()})`;

@@ -17,6 +17,7 @@ const SOUNDTRACKS = {
 
 /** Only `align` scores a chance. Another method's score says no more than that it was reached. */
 export function confidence({ score, method }) {
+  if (method === "sound") return { title: "The sound matches", tone: "good" };
   if (method !== "align") return { title: `A match by ${method}`, tone: "warn" };
   if (score >= 0.99) return { title: "Almost certainly a copy", tone: "good" };
   if (score >= 0.9) return { title: "Very likely a copy", tone: "good" };

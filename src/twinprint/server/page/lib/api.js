@@ -8,26 +8,36 @@ const UNREACHABLE = "The server cannot be reached.";
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 async function failure(status, body) {
-  if (status === 401) location.replace("/login");
+  if (status === 401) location.replace(`/login${location.hash}`);
   const answer = await body.text().then(JSON.parse).catch(() => ({}));
   return Object.assign(new Error(answer.error ?? `The server answered with ${status}.`), { status });
 }
 
-export async function call(method, path, json) {
+async function respond(method, path, json) {
   const headers = { ...keyHeader(), ...(json && { "Content-Type": "application/json" }) };
-  const response = await fetch(path, { method, headers, body: json && JSON.stringify(json) }).catch(() => {
+  // A PUT is a verdict, and goes through even if the page is left.
+  const response = await fetch(path, { method, headers, body: json && JSON.stringify(json), keepalive: method === "PUT" }).catch(() => {
     throw new Error(UNREACHABLE);
   });
   if (!response.ok) throw await failure(response.status, response);
+  return response;
+}
+
+export async function call(method, path, json) {
+  const response = await respond(method, path, json);
   return response.status === 204 ? null : response.json();
 }
 
-export const get = (path, query) => call("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
+const asking = (path, query) => (query ? `${path}?${new URLSearchParams(query)}` : path);
+
+export const get = (path, query) => call("GET", asking(path, query));
+
+export const download = async (path, query) => (await respond("GET", asking(path, query))).blob();
 
 /** Post a form, and give the answer as a Blob. Only XMLHttpRequest tells of an upload's progress. */
 export function upload(path, fields, progress = () => {}) {
   const form = new FormData();
-  Object.entries(fields).forEach(([name, value]) => form.append(name, value));
+  Object.entries(fields).forEach(([name, value]) => value == null || form.append(name, value));
   return new Promise((resolve, reject) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "blob" });
     request.upload.onprogress = (event) => progress(event.loaded / event.total);

@@ -1,10 +1,11 @@
 // One side of a match, wherever its pixels are. Besides its name, kind, size and duration, each has:
 //   picture({side, page, time})   a promise of a picture's URL
 //   frames(start, end, count)     a promise of the URL of a sheet of frames
+//   sound({start, seconds, track})   a promise of a WAV file
 //   file                          the URL of the file itself, or null
 //   reach                         the seconds of frames that are worth fetching at once
 
-import { upload } from "./api.js";
+import { download, upload } from "./api.js";
 import { keyed } from "./login.js";
 
 const SHEET_COLUMNS = 16;
@@ -17,12 +18,13 @@ function onServer(base, facts) {
     reach: 8,
     picture: (view) => url("picture", view),
     frames: (start, end, count) => url("frames", { start, end, count }),
+    sound: (excerpt) => download(`${base}/sound`, excerpt),
   };
 }
 
 /** An original's id. A lone surrogate, from a file name that is not UTF-8, takes three bytes as any other would. */
-export function idOf(name) {
-  const bytes = [...name].flatMap((character) => {
+export function idOf(name, collection = "default") {
+  const bytes = [...(collection === "default" ? name : `\u{10ffff}${collection}\u{10ffff}${name}`)].flatMap((character) => {
     const code = character.codePointAt(0);
     if (character.isWellFormed()) return [...new TextEncoder().encode(character)];
     return [0xed, 0x80 | ((code >> 6) & 0x3f), 0x80 | (code & 0x3f)];
@@ -34,14 +36,15 @@ export const ofOriginal = (original) => onServer(`/v1/originals/${original.id}`,
 
 export const ofFlag = (flag) => onServer(`/v1/review/${flag.id}`, { ...flag, name: flag.query });
 
-/** A file of the user's, which the server has read but not kept. `release` frees its URLs. */
+/** A file of the user's, or a member of it, which the server has read but not kept. `release` frees its URLs. */
 export function ofFile(file, answer) {
   const own = URL.createObjectURL(file);
-  const costly = answer.kind === "video" && file.size > 50e6;
+  const { member } = answer;
+  const costly = (answer.kind !== "image" || member) && file.size > 50e6;
   const drawn = new Map();
   const draw = (part, fields) => {
     const key = JSON.stringify([part, fields]);
-    if (!drawn.has(key)) drawn.set(key, upload(`/v1/preview/${part}`, { ...fields, file }).then(URL.createObjectURL));
+    if (!drawn.has(key)) drawn.set(key, upload(`/v1/preview/${part}`, { ...fields, member, file }).then(URL.createObjectURL));
     return drawn.get(key).catch((error) => {
       drawn.delete(key);
       throw error;
@@ -50,11 +53,11 @@ export function ofFile(file, answer) {
   return {
     ...answer,
     name: file.name,
-    file: own,
+    file: member ? null : own,
     reach: 30,
     costly,
     async picture(view) {
-      if (costly) throw new Error("The file is too large to send again for a thumbnail.");
+      if (costly && view.side < 1000) throw new Error("The file is too large to send again for a thumbnail.");
       // In other formats, a browser may differ from the server on pages and transparency.
       if (file.type === "image/jpeg") {
         const image = await load(own).catch(() => null);
@@ -63,6 +66,7 @@ export function ofFile(file, answer) {
       return draw("picture", view);
     },
     frames: (start, end, count) => draw("frames", { start, end, count }),
+    sound: (excerpt) => upload("/v1/preview/sound", { ...excerpt, member, file }),
     release() {
       for (const url of [own, ...drawn.values()]) Promise.resolve(url).then(URL.revokeObjectURL, () => {});
     },
@@ -72,7 +76,7 @@ export function ofFile(file, answer) {
 export function load(url) {
   return new Promise((resolve, reject) => {
     const image = Object.assign(new Image(), { src: url, draggable: false });
-    image.onload = () => resolve(image);
+    image.onload = () => image.decode().catch(() => {}).then(() => resolve(image));
     image.onerror = () => reject(new Error("No picture is available."));
   });
 }

@@ -21,6 +21,9 @@ async function inTurn(work) {
   }
 }
 
+/** A folder may hold anything, so there this is no failure. */
+export const isNoMedia = (file, error) => error.status === 422 && file.name.includes("/") && !/^(image|video|audio)\//.test(file.type);
+
 /** `progress` is told a few words, and a share or null. */
 export async function send(path, file, fields, progress) {
   const limit = session.info.limits.upload_bytes;

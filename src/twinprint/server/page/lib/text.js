@@ -30,5 +30,11 @@ export function bytes(number) {
 export const date = (seconds) =>
   new Date(seconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** Whose token it is, from its name in the record. */
+const person = (by) => (by === "operator" ? "the operator" : plain(by.replace(/^token (.*) \(\w+\)$/s, "$1")));
+
+export const ruling = ({ verdict, judged: { by, at } }) =>
+  `${verdict === "copy" ? "Confirmed as a copy" : "Marked as not a copy"}${by ? ` by ${person(by)}` : ""}${at ? ` on ${date(at)}` : ""}.`;
+
 export const measures = ({ size, duration }) =>
-  [size?.join(" × "), duration && clock(duration, 0)].filter(Boolean).join(" · ");
+  [size?.[0] && size.join(" × "), duration && clock(duration, 0)].filter(Boolean).join(" · ");

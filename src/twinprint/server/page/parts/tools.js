@@ -2,6 +2,7 @@
 
 import { call } from "../lib/api.js";
 import { el } from "../lib/dom.js";
+import { forgetAll } from "../lib/kept.js";
 import { session } from "../lib/session.js";
 import { button, dialog, toast } from "./widgets.js";
 
@@ -12,6 +13,8 @@ const SHORTCUTS = {
   N: "Not a copy",
   U: "Undo the last verdict",
   W: "Withdraw this verdict",
+  E: "Save the evidence",
+  F: "Filter the list",
   "1 2 3": "Wipe, side by side, difference",
   M: "Show or hide the marks",
   Space: "Play or pause",
@@ -31,12 +34,12 @@ function showShortcuts() {
   dialog("", "Keyboard shortcuts", el("dl.shortcuts", rows));
 }
 
-const logOut = () => call("POST", "/logout").then(() => location.replace("/"), (error) => toast(error.message));
+const logOut = () => forgetAll().then(() => call("POST", "/logout")).then(() => location.replace("/"), (error) => toast(error.message));
 
 export function tools() {
   const look = "quiet.square";
   return [
-    !session.mayWrite() && el("span.chip", "Read only"),
+    session.info.rights === "read" && el("span.chip", "Read only"),
     button("Keyboard shortcuts", showShortcuts, { look, symbol: "keys", keys: "?" }),
     button("Switch between light and dark", switchTheme, { look, symbol: "theme" }),
     session.info.needs_token && button("Log out", logOut, { look, symbol: "leave" }),

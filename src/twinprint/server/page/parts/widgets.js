@@ -2,16 +2,17 @@ import { el, fill } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 
 const TOAST_MS = 5000;
+const READING_MS = 400;
 
 /** `keys` are its shortcuts; with `hint`, the first is shown. A `square` one shows only its icon. */
 export function button(label, onclick, { look = "", symbol, keys, hint, ...attributes } = {}) {
   const square = look.includes("square");
   return el(
     `button.button.${look}`,
-    { type: "button", onclick, "data-keys": keys, "aria-label": label, title: square && label, ...attributes },
+    { type: "button", onclick, "data-keys": keys, "aria-keyshortcuts": hint && keys, "aria-label": label, title: square && label, ...attributes },
     symbol && icon(symbol),
     !square && el("span", label),
-    hint && el("kbd", keys.split(" ")[0].toUpperCase()),
+    hint && el("kbd", { "aria-hidden": true, "data-key": keys.split(" ")[0].toUpperCase() }),
   );
 }
 
@@ -55,7 +56,7 @@ export function thumbnail(media, side = 120) {
   const blank = (shown) => element.classList.toggle("blank", shown);
   const show = (src) => {
     blank(false);
-    element.prepend(el("img", { loading: "lazy", alt: "", draggable: "false", onerror: () => blank(true), src }));
+    element.prepend(el("img", { loading: "lazy", fetchpriority: "low", alt: "", draggable: "false", onerror: () => blank(true), src }));
   };
   media?.picture({ side, time: (media.duration ?? 0) / 4 }).then(show, () => {});
   return element;
@@ -79,11 +80,37 @@ export function dialog(look, title, body) {
   const element = el(
     `dialog.${look}`,
     { "aria-label": title, onclose: () => element.remove() },
-    { onpointerdown: (event) => event.target === element && element.close() },
+    { onmousedown: (event) => event.target === element && event.detail < 2 && element.close() },
     el("header", el("h2.clipped", title), close),
     body,
   );
   document.body.append(element);
   element.showModal();
   return element;
+}
+
+/** Whether the user agrees. Enter and Escape both decline, so that no stray key can agree. */
+export function ask({ title, text, yes, no = "Cancel", look = "primary" }) {
+  return new Promise((resolve) => {
+    const agree = yes && button(yes, () => [resolve(true), box.close()], { look, disabled: true });
+    const box = dialog("", title, el("div.question", el("p", text), el("footer", agree, button(no, () => box.close(), { autofocus: true }))));
+    box.addEventListener("close", () => resolve(false));
+    setTimeout(() => agree && (agree.disabled = false), READING_MS);
+  });
+}
+
+/** Text to be taken elsewhere. Over plain HTTP browsers offer no clipboard, so it is then only selected. */
+export function copyable(name, text) {
+  const code = el("code", text);
+  const copy = () => {
+    getSelection().selectAllChildren(code);
+    navigator.clipboard?.writeText(text).then(() => toast("Copied."), () => {});
+  };
+  return el("div.copyable", { role: "group", "aria-label": name }, code, button(`Copy: ${name}`, copy, { look: "quiet.square", symbol: "copies" }));
+}
+
+export function saveAs(file, name) {
+  const href = URL.createObjectURL(file);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { keyed } from "../lib/login.js";
-import { facts, loading, trouble } from "../parts/widgets.js";
+import { copyable, facts, loading, trouble } from "../parts/widgets.js";
 
 const TONES = { get: "good", delete: "bad" };
 
@@ -24,16 +24,17 @@ function reference({ paths, components }) {
     return schema.contentMediaType || schema.format === "binary" ? "file" : (schema.type ?? "any");
   }
 
-  function field(name, schema, required) {
+  /** `outer` holds the shapes that this lies in, since an answer holds its members' answers. */
+  function field(name, schema, required, outer = []) {
     const usual = schema.default == null ? "" : `, ${JSON.stringify(schema.default)} by default`;
     const type = el("span.faint", `${typeOf(schema)}${required ? ", required" : usual}. `);
     const inner = resolve(schema.items ?? schema);
-    return [el("code", name), [type, prose(schema.description), inner.properties && fields(inner)]];
+    return [el("code", name), [type, prose(schema.description), inner.properties && !outer.includes(inner) && fields(inner, false, outer)]];
   }
 
-  function fields(given, asked) {
+  function fields(given, asked, outer = []) {
     const { properties = {}, required = [] } = resolve(given);
-    return facts(Object.entries(properties).map(([name, schema]) => field(name, schema, asked && required.includes(name))));
+    return facts(Object.entries(properties).map(([name, schema]) => field(name, schema, asked && required.includes(name), [...outer, resolve(given)])));
   }
 
   const content = (heading, types, asked) =>
@@ -61,13 +62,15 @@ function reference({ paths, components }) {
     "div.reference",
     el("h1", "HTTP API"),
     el("p.faint", prose('Send `Authorization: Bearer TOKEN`. A refusal is `{"error": "a sentence"}`. For tools, there is '), el("a", { href: keyed("/openapi.json") }, "openapi.json"), "."),
+    el("p.faint", prose("With your token in `TWINPRINT_TOKEN`, this checks the file `photo.jpg`:")),
+    copyable("Example", `curl -H "Authorization: Bearer $TWINPRINT_TOKEN" -F file=@photo.jpg '${location.origin}/v1/find'`),
     [...Map.groupBy(operations, (each) => each.tags[0])].map(([tag, group]) => [el("h2", tag), group.map(operation)]),
   );
 }
 
 function enter() {
   fill(element, loading());
-  get("/openapi.json").then(reference, (error) => trouble("The reference cannot be loaded", error, enter)).then((shown) => fill(element, shown));
+  get("/openapi.json").then(reference).catch((error) => trouble("The reference cannot be loaded", error, enter)).then((shown) => fill(element, shown));
 }
 
 export const api = { title: "API", symbol: "code", element, enter };

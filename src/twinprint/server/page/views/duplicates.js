@@ -1,9 +1,13 @@
 // Groups of originals that are the same picture or video.
 
+import { href, note } from "../lib/address.js";
 import { call, finish, get } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
 import { ofOriginal } from "../lib/media.js";
 import { session } from "../lib/session.js";
 import { brief, bytes, count } from "../lib/text.js";
+import { keyOf } from "../parts/matches.js";
 import { Queue } from "../parts/queue.js";
 import { button, meter, notice, toast, trouble } from "../parts/widgets.js";
 
@@ -15,13 +19,21 @@ const INTRODUCTION = {
 
 let underWay = null;
 
+const toSpare = () => el("a.button", { href: href({ view: "spare" }) }, "Move the confirmed copies");
+
 const queue = new Queue({
+  view: "duplicates",
+  noun: "group",
   path: "/v1/groups",
   list: "groups",
   question: "Is this a copy of the best one? No file is deleted either way.",
-  judgement: (group, pair) => `/v1/groups/${group.id}/copies/${pair.id}`,
-  tools: () => session.mayWrite() && button("Scan again", scan, { look: "quiet.square", symbol: "refresh" }),
-  empty: () => underWay ?? notice(INTRODUCTION, session.mayWrite() && button("Scan the catalogue", scan, { look: "primary" })),
+  pairPath: (id, pair) => `/v1/groups/${id}/copies/${pair.id}`,
+  tools: () => [
+    el("a.button.quiet.square", { href: href({ view: "spare" }), "aria-label": "Spare copies", title: "Spare copies" }, icon("folder")),
+    session.mayWrite() && button("Scan again", scan, { look: "quiet.square", symbol: "refresh" }),
+  ],
+  empty: () => underWay ?? notice(INTRODUCTION, session.mayWrite() && button("Scan the catalogue", scan, { look: "primary" }), toSpare()),
+  ending: toSpare,
 
   read({ id, best, copies, saving }) {
     const original = ofOriginal({ ...best, keep: null });
@@ -31,10 +43,12 @@ const queue = new Queue({
         const match = await get(`/v1/groups/${id}/copies/${copy.id}/evidence`);
         return { query, original, match, titles: ["Lesser copy", "Best copy"] };
       };
-      return { id: copy.id, name: copy.name, verdict: copy.verdict, media: query, load };
+      const { name, verdict, judged, removed, digest } = copy;
+      const mayRuleOut = digest !== best.digest;
+      return { key: keyOf(best.digest, digest), id: copy.id, name, title: brief(name), verdict, judged, removed, mayRuleOut, media: query, load };
     });
-    const note = `${count(copies.length, "copy", "copies")} · ${bytes(saving)}`;
-    return { media: original, title: brief(best.name), note, pairs };
+    const summary = `${count(copies.length, "copy", "copies")} · ${bytes(saving)}`;
+    return { media: original, title: brief(best.name), note: summary, pairs };
   },
 });
 
@@ -47,11 +61,12 @@ async function scan() {
     underWay = null;
     const unread = found.unread ? ` ${count(found.unread, "original")} had no file that could be read.` : "";
     toast(`${count(found.groups, "group")} among ${count(found.files, "original")}.${unread}`);
-    await queue.reload("waiting");
+    note({ view: "duplicates" });
+    await queue.enter({ filter: {} });
   } catch (error) {
     underWay = null;
     queue.say(trouble("The scan failed", error, scan));
   }
 }
 
-export const duplicates = { title: "Duplicates", symbol: "copies", element: queue.element, enter: () => queue.reload() };
+export const duplicates = { title: "Duplicates", symbol: "copies", element: queue.element, enter: (...where) => queue.enter(...where) };

@@ -2,26 +2,28 @@
 
 import { el } from "../lib/dom.js";
 import { ofFlag } from "../lib/media.js";
-import { session } from "../lib/session.js";
 import { brief, plain } from "../lib/text.js";
-import { pairsOf } from "../parts/matches.js";
+import { pairOf } from "../parts/matches.js";
 import { Queue } from "../parts/queue.js";
 import { button, notice } from "../parts/widgets.js";
 
 const queue = new Queue({
+  view: "review",
   path: "/v1/review",
   list: "uploads",
+  noun: "upload",
   question: "Does this upload copy the original?",
+  scored: true,
   mayDiscard: true,
-  judgement: (flag, pair) => `/v1/review/${flag.id}/matches/${pair.id}`,
-  counted: (change) => session.update({ to_review: change(session.info.to_review) }),
+  pairPath: (id, pair) => `/v1/review/${id}/matches/${pair.id}`,
   tools: () => button("Refresh", () => queue.reload(), { look: "quiet.square", symbol: "refresh" }),
 
   read(flag) {
     const media = ofFlag(flag);
     const [first, ...others] = flag.matches;
     const note = `${brief(first.original)}${others.length ? ` and ${others.length} more` : ""}`;
-    return { media, title: plain(flag.query), note, pairs: pairsOf(flag, media) };
+    const title = plain([flag.query, flag.member].filter(Boolean).join(", "));
+    return { media, title, note, pairs: flag.matches.map((match) => pairOf(match, flag, media)) };
   },
 
   empty: () =>
@@ -32,4 +34,4 @@ const queue = new Queue({
     }),
 });
 
-export const review = { title: "Review", symbol: "tray", element: queue.element, enter: () => queue.reload() };
+export const review = { title: "Review", symbol: "tray", element: queue.element, enter: (...where) => queue.enter(...where) };

@@ -3,7 +3,7 @@
 python -m benchmarks.review_queue PHOTOS [PRESSES]
 
 The uploads that are reached are real crops of the photos. The rest are their records under other
-digests. A time runs from the key's event to the end of the first frame with the next one's pictures.
+digests. A time runs from the key's event to the end of the first frame with the next pictures.
 """
 
 import hashlib

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import threading
 import unicodedata
+from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
 
@@ -59,6 +60,10 @@ def sees(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
+def is_chromium(page):
+    return page.context.browser.browser_type.name == "chromium"
+
+
 def look_again(page):
     """As when the window gets the focus back."""
     page.evaluate("dispatchEvent(new Event('focus'))")
@@ -82,7 +87,8 @@ def enabled(page, name):
 def test_an_action_applies_once_and_to_what_was_on_screen(site, enter):
     queue(site, 4)
     page = enter("review")
-    page.get_by_role("button", name="Confirm").dblclick()
+    # Firefox's driver sends two separate clicks, however far apart a busy machine makes them.
+    page.get_by_role("button", name="Confirm").click(click_count=2 if is_chromium(page) else 1)
     shows(page, "upload 2")
     slow_double_click(page, "Confirm", lambda: shows(page, "upload 3") or enabled(page, "Confirm"))
     enabled(page, "Not a copy")
@@ -377,10 +383,17 @@ def test_a_picture_in_a_document_is_shown_and_its_evidence_is_saved(site, enter)
     expect(page.locator(".summary")).to_contain_text("Found at b.jpg.")
     shows(page, "press")
     expect(page.locator(".stage img")).to_have_count(2)
-    with page.expect_download() as download:
+    page.evaluate("""() => {
+      const make = URL.createObjectURL;
+      window.offered = new Promise((give) => {
+        URL.createObjectURL = (blob) => (blob.type.includes("html") && give(blob), make(blob));
+      });
+    }""")
+    # Firefox's driver tells of no download from a blob.
+    with page.expect_download() if is_chromium(page) else nullcontext() as download:
         press(page, "Save evidence")
-    text = Path(download.value.path()).read_text()
-    assert download.value.suggested_filename == "evidence-post.zip.html"
+    assert not download or download.value.suggested_filename == "evidence-post.zip.html"
+    text = page.evaluate("offered.then((blob) => blob.text())")
     assert sha256(copy_of(1)).hexdigest() in text and "harbour set" in text
 
 

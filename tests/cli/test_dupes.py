@@ -38,8 +38,7 @@ def pictures(page):
 def test_every_form_names_the_files_as_text(here, tmp_path):
     [group] = records("dupes", here, "--report", tmp_path / "out.html")
     assert (group["files"], group["saving"]) == (["best.jpg", ODD], len(samples.copy_of(1)))
-    assert len(pictures(tmp_path / "out.html")) == 2
-    assert "its thumbnail stands in" in (tmp_path / "out.html").read_text() * 2
+    assert [picture.size for picture in pictures(tmp_path / "out.html")] == [(240, 180)] * 2
     rows = csv.DictReader(io.StringIO(run("dupes", here, "--csv").stdout))
     assert [(row["role"], row["file"]) for row in rows] == [
         ("best", "best.jpg"),
@@ -86,7 +85,8 @@ def test_find_has_csv_and_a_report_with_or_without_the_original(here, tmp_path):
     assert [picture.width > 480 for picture in pictures(tmp_path / "out.html")] == [True, True]
     (here / "best.jpg").unlink()
     run("find", ODD, "--report", tmp_path / "out.html")
-    assert [picture.size for picture in pictures(tmp_path / "out.html")] == [(240, 180)]
+    assert len(pictures(tmp_path / "out.html")) == 2
+    assert "its thumbnail stands in" in (tmp_path / "out.html").read_text()
 
 
 def test_csv_is_utf_8_in_any_locale(tmp_path):

@@ -15,6 +15,10 @@ _RELATIONS = {
     "part": "One holds a part of the other.",
     "altered": "Something in the shared part was covered or changed.",
 }
+_STAGES = {
+    "comparison": "Decided by comparison: laid together, the two agree throughout. ",
+    "verification": "Decided by verification: they were laid together and compared in detail. ",
+}
 
 
 def finding(match: Match) -> str:
@@ -47,17 +51,18 @@ def score(match: Match) -> str:
 def meaning(match: Match) -> str:
     if match.method in DIGEST_SIZES:
         return f"The two files have the same {match.method.upper()} digest, as equal bytes do."
-    if match.method != "align" or "picture" not in match.channels:
+    stage = _STAGES.get(match.decided_by or "", "")
+    if match.method != "align":
         return (
-            f"The score runs from 0 to 1, and says how closely the two agree by the method "
+            f"{stage}The score runs from 0 to 1, and says how closely the two agree by the method "
             f"“{match.method}”. Higher is surer, but it is no probability."
         )
     if match.decided_by == "comparison":
-        return "Decided by comparison: laid together, the two agree at every pixel."
+        return f"{stage}That is as sure as twinprint can be."
     return (
-        "Decided by verification: the two were laid together and their detail was compared. The "
-        "score, from 0 to 1, estimates the chance that one was made from the other and does not "
-        "merely look like it. It was fitted on known copies and look-alikes, and can be wrong."
+        f"{stage}The score, from 0 to 1, estimates the chance that one was made from the other and "
+        "does not merely look like it. It was fitted on known copies and look-alikes, and can be "
+        "wrong."
     )
 
 

@@ -32,7 +32,7 @@ def test_the_theme_the_reference_and_a_lost_connection(site, visit):
     press(page, "Switch between light and dark")
     page.goto(f"{site.url}/docs")
     page.get_by_text("/v1/find/hash").click()
-    expect(page.get_by_text("A PDQ hash as 64 hex digits")).to_be_visible()
+    expect(page.get_by_text("A PDQ hash, SHA-256 or MD5 in hex")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 246, 247)")
 
     page.context.set_offline(True)

@@ -76,7 +76,8 @@ export class Bench {
   /** `picked` is false if the page chose it, as on loading. */
   choose(item, { match, picked = true } = {}) {
     this.#put(item, item.detail(match));
-    this.#rows.get(item).element.scrollIntoView({ block: "nearest", inline: "nearest" });
+    // Not now, which would lay the page out twice for one frame.
+    requestAnimationFrame(() => this.#rows.get(item)?.element.scrollIntoView({ block: "nearest", inline: "nearest" }));
     this.onchoose(item, { match, picked });
   }
 

@@ -67,7 +67,10 @@ def fill(folder, photos):
 def press_keys(url, presses):
     with sync_playwright() as playwright:
         program, is_root = shutil.which("chromium"), os.geteuid() == 0
-        browser = playwright.chromium.launch(executable_path=program, chromium_sandbox=not is_root)
+        # With no graphics card, Chromium would otherwise emulate one.
+        browser = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu"], chromium_sandbox=not is_root
+        )
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(120_000)
         page.goto(f"{url}/#review")
@@ -77,8 +80,9 @@ def press_keys(url, presses):
             page.locator("[data-keys=c]:enabled").wait_for()
             page.wait_for_timeout(LOOK_MS * (1 if number else 10))
             page.keyboard.press("cnj"[number % 3])
+            page.wait_for_timeout(300)
             while page.evaluate("times.length") <= number:
-                page.wait_for_timeout(200)
+                page.wait_for_timeout(300)
         return sorted(page.evaluate("times"))
 
 

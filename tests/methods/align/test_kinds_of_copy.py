@@ -66,6 +66,15 @@ def test_a_cut_out_is_found_in_another_photo(originals):
     assert area(found["astronaut"].region) < 1.6 * 220 * 290
 
 
+def test_a_caption_over_a_margin_alters_the_picture(originals):
+    meme = Image.fromarray(photo("cat")[8:, 6:])
+    for middle in 0.8, 0.93:
+        words, tall = "WHEN THE BOWL IS ONLY HALF FULL", 0.12 * meme.height
+        overlays.write_line(meme, words, middle * meme.height, tall, ops.WHITE, outlined=True)
+    found = originals.find(np.array(meme))["cat"]
+    assert (found.relation, found.coverage.query) == ("altered", 1)
+
+
 def test_a_photographed_print_is_found(originals):
     rng, size = np.random.default_rng(2), (760, 570)
     slant = ops.rotation(25, (0, 0), size) @ [[0.6, 0, 0], [0, 0.5, 0], [0.0004, 0.0002, 1]]

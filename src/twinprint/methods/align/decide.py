@@ -50,11 +50,11 @@ def still_finding(pair: Pair, size: Size) -> Finding:
     relation: Relation = "altered" if changes.altered else "same" if placement.whole else "part"
     region, original_region = regions(placement, size)
     shares = (1.0, 1.0) if placement.whole else (placement.query_share, placement.original_share)
-    evidence = {
-        "agreeing_share": pair.agreeing,
-        "changed_share": min(1.0, changes.area / geometry.area(placement.region)),
-        "recoloured": float(changes.recoloured),
-    }
+    evidence: dict[str, float] = {}
+    if score >= THRESHOLD:  # The mask means something only for a copy.
+        evidence["agreeing_share"] = pair.agreeing
+        evidence["changed_share"] = min(1.0, changes.area / geometry.area(placement.region))
+        evidence["recoloured"] = float(changes.recoloured)
     if pair.weighing:
         evidence["inliers"] = pair.inliers
         evidence |= {f"chance_{kind}": value for kind, value in pair.weighing.chances.items()}

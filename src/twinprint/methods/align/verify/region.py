@@ -10,8 +10,9 @@ from twinprint.methods.align.register.placement import Placement, Window
 from twinprint.search import geometry
 from twinprint.search.geometry import Points, Transform
 
-_SHOWN, _HIDDEN = 0.5, 0.25  # of the mask
+_SHOWN, _HIDDEN = 0.5, 0.4  # of the mask
 _SIDE, _CELL = 160, 5  # pixels of the grid that the mask is enlarged to
+_ONE_FRAMING = 0.85  # where two overlap so far, a margin that differs was covered and not cut
 _SEAM = 12  # grey levels; a stronger step counts no more, so a seam must run all along
 
 
@@ -21,9 +22,11 @@ def trimmed(original: View, query: View, placement: Placement, mask: Floats) -> 
     The mask finds a cut to within a cell or two. A straight seam there, which only the query has,
     places it exactly.
     """
+    if placement.query_share * placement.original_share > _ONE_FRAMING:
+        return placement
     window = Window(placement, _SIDE**2)
     chances, inside, to_query = _enlarged(mask, window)
-    if placement.whole or not (shown := (chances > _SHOWN) & inside).any():
+    if not (shown := (chances > _SHOWN) & inside).any():
         return placement
     greys = window.original(original.grey), window.query(query.grey)
     first, second = (cv2.resize(grey, (_SIDE, _SIDE)).astype(np.float32) for grey in greys)

@@ -51,7 +51,7 @@ def test_verdicts_move_to_postgres_and_back_and_tokens_do_not(tmp_path, pool, po
     for location in postgres_url, tmp_path / "last":
         with serving(location, pool) as site:
             site.find(copy_of(0), review=True)
-            assert decided(site) == [["copy"], ["not-copy"]]
+            assert decided(site) == [["not-copy"], ["copy"]]
             assert ok(site.get("/v1/review"))["uploads"] == []
 
 
@@ -59,7 +59,7 @@ def test_the_first_releases_verdicts_are_exported(catalogue, export, pool):
     catalogue.import_from(export)
     with serving(catalogue.store.folder, pool) as site:
         site.find(STILL + b"\0", review=True)
-        assert decided(site) == [["copy", "copy"], ["not-copy", "not-copy"], ["copy"]]
+        assert decided(site) == [["not-copy", "not-copy"], ["copy", "copy"], ["copy"]]
 
 
 def test_an_import_that_fails_leaves_no_verdicts(catalogue, export):

@@ -75,6 +75,13 @@ def test_a_caption_over_a_margin_alters_the_picture(originals):
     assert (found.relation, found.coverage.query) == ("altered", 1)
 
 
+@pytest.mark.parametrize("gamma", [1, 1.5])
+def test_a_banner_is_no_change_of_colour(originals, gamma):
+    copy = ops.gamma(photo("coffee"), gamma)
+    copy[160:240] = 200, 30, 30
+    assert originals.find(copy)["coffee"].evidence["recoloured"] == (gamma != 1)
+
+
 def test_a_photographed_print_is_found(originals):
     rng, size = np.random.default_rng(2), (760, 570)
     slant = ops.rotation(25, (0, 0), size) @ [[0.6, 0, 0], [0, 0.5, 0], [0.0004, 0.0002, 1]]

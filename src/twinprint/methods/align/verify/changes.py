@@ -54,6 +54,8 @@ def find_changes(
     if hidden is not None and not few:
         patches = list(hidden)
     patches = sorted(patches, key=geometry.area, reverse=True)[:_MOST_PATCHES]
+    if hidden and (found.tone or found.colour):  # A banner shifts the mean colour too.
+        found, _ = _of_part(original, query, placement, variation, hidden)
     return Changes(True, found.tone or found.colour, patches)
 
 
@@ -79,7 +81,11 @@ def _of_whole(original: View, query: View, whole: Placement) -> tuple[sameness.C
 
 
 def _of_part(
-    original: View, query: View, placement: Placement, variation: Floats | None
+    original: View,
+    query: View,
+    placement: Placement,
+    variation: Floats | None,
+    without: Sequence[Points] = (),
 ) -> tuple[sameness.Changes, Transform]:
     window = Window(placement)
     first, second = window.original(original.colour), window.query(query.colour)
@@ -90,6 +96,10 @@ def _of_part(
     # What lies around the original bleeds into its rim, the further if the mask placed that.
     rim = 0 if placement.whole else 2 if placement.bounds is None else 2 + max(window.size) // 28
     inside = cv2.erode(window.mask, np.ones((2 * rim + 1,) * 2, np.uint8), borderValue=0)
+    for polygon in without:
+        corners = np.rint(geometry.apply(np.linalg.inv(window.to_query), polygon)).astype(np.int32)
+        cv2.fillPoly(inside, [corners], 0)
+        cv2.polylines(inside, [corners], True, 0, max(window.size) // 7 + 1)
     second = _faded_into(first, second, inside)
     limits = sameness.RESIZED if variation is None else sameness.VIDEO
     found = sameness.changes_between(

@@ -16,7 +16,7 @@ from twinprint.methods.align.verify.verifier import LIKELY, POSSIBLE, REFUTED
 from twinprint.methods.align.video import motion
 from twinprint.methods.align.video.alignment import STIRRING, Alignment
 from twinprint.methods.align.video.score import model
-from twinprint.methods.align.video.strips import Track, cells
+from twinprint.methods.align.video.strips import WIDEST_REACH, Track, cells
 from twinprint.search.lines import Line, around
 
 _CALM = 0.03  # the most activity in a cell of a still scene; coding noise stays under it
@@ -24,6 +24,7 @@ _HOPELESS = 0.45  # likeness; a short run that never reaches it is too faint to 
 _BARE = 0.25  # the share of its cells in which a still frame must have detail to be evidence
 _EXPECTED = 5.0  # log odds that a run gains by going on from one that was found
 _FINE_AREA, _MOST_FRAMES = 80 * 80, 4 * RATE  # on which motion is measured
+_CLIP = 10 * RATE + 1  # frames of the longest clips like those that the score is fitted on
 _BLOCK = 2 * RATE
 
 Rows = NDArray[np.intp]
@@ -95,6 +96,8 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
         # The empty view of a camera that people pass is the same in every lull.
         elif evidence["scene_activity"] > np.log(STIRRING) > evidence["pose_peak"]:
             log_odds = min(0.0, log_odds)
+    elif not goes_on:
+        log_odds -= _chances(alignment, int(rows[len(rows) // 2]))
     likely = log_odds + _EXPECTED * goes_on > LIKELY
     run = Run.along(line, alignment.track, log_odds)
     if not alignment.track.drifts:
@@ -105,6 +108,15 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
         fixed = None if alignment.track.drifts else run.placement
         changes = _changes(frames, alignment, rows, columns, fixed)
     return replace(run, likely=likely, changes=changes, still=still, evidence=evidence)
+
+
+def _chances(alignment: Alignment, row: int) -> float:
+    """In log odds: a long scene has more moments than a clip at which motion may agree by luck."""
+    scene, proxy = alignment.scene(row), alignment.proxy
+    moments = (
+        min(proxy.count, WIDEST_REACH) if proxy.goes_on(alignment.first, scene) else scene.sum()
+    )
+    return float(np.log(max(1, moments / _CLIP)))
 
 
 def _motion(

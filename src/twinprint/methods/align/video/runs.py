@@ -22,6 +22,7 @@ from twinprint.search.lines import Line, around
 _CALM = 0.03  # the most activity in a cell of a still scene; coding noise stays under it
 _HOPELESS = 0.45  # likeness; a short run that never reaches it is too faint to prove anything
 _BARE = 0.25  # the share of its cells in which a still frame must have detail to be evidence
+_DRIFT = 2.5  # log odds; tracking can lay any two pans over one scene together
 _EXPECTED = 5.0  # log odds that a run gains by going on from one that was found
 _FINE_AREA, _MOST_FRAMES = 80 * 80, 4 * RATE  # on which motion is measured
 _CLIP = 10 * RATE + 1  # frames of the longest clips like those that the score is fitted on
@@ -87,7 +88,7 @@ def weighed(frames: Sequence[View], alignment: Alignment, line: Line, expected: 
     evidence = _motion(frames, alignment, rows, columns) | _pictures(pair, alignment.track, rows)
     evidence |= _timing(alignment, line, rows, columns) | _pose(alignment, rows, columns)
     evidence |= motion.products(evidence)
-    log_odds = model().weigh(evidence)
+    log_odds = model().weigh(evidence) - _DRIFT * alignment.track.drifts
     if still := _is_still(alignment, rows, columns, evidence):
         line = _held(alignment, line, expected)
         alignment.lines.use_up(line.rows)

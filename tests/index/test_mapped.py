@@ -44,7 +44,7 @@ def originals():
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(segments, "MOST_LOOSE", 12_000)
+    monkeypatch.setattr(segments, "MOST_LOOSE", 28_000)
     store = open_store(tmp_path / "catalogue")
     store.create()
     yield store

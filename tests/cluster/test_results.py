@@ -27,7 +27,7 @@ def encoded(image, quality=85):
 
 def contents(catalogue):
     return [
-        (replace(entry.original, added=0), sorted(f.id for f in entry.fingerprints))
+        (replace(entry.original, added=0), {f.method: f.id for f in entry.fingerprints})
         for entry in catalogue.store.dump()
     ]
 

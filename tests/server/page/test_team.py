@@ -284,6 +284,7 @@ def test_a_reload_keeps_results_and_uploads_in_progress(site, enter, monkeypatch
         hand_over(page, "slow.jpg", jpeg(1, 50))
         sees(page, "Reading")
         page.get_by_role("link", name="Catalogue").click()
+        expect(page.get_by_role("heading", name="Catalogue")).to_be_visible()
         hand_over(page, "new.jpg", jpeg(2))
         expect(page.locator(".addition")).to_contain_text("Reading")
         page.reload()

@@ -15,9 +15,8 @@ from twinprint.methods.align.video.strips import Track, cells
 
 _AROUND = 2 * RATE
 _FAINT = 0.03  # squared detail; a cell that changes less than this hardly moves
-# Log odds. The second costs no plain grab of a training clip and 5% of edited ones, and turns away
-# a third of the other moments of a scene that would match: those that differ most.
-_BETWEEN, _ALL_UNMATCHED = 3.0, -10.0
+# Log odds. Chosen on training clips, where they lose 1% of true grabs and every other moment.
+_BETWEEN, _ALL_UNMATCHED = 6.0, -16.0
 
 
 def grab(proxy: Proxy, query: View, guess: Candidate, placement: Placement) -> Pair | None:

@@ -75,6 +75,14 @@ def test_a_caption_over_a_margin_alters_the_picture(originals):
     assert (found.relation, found.coverage.query) == ("altered", 1)
 
 
+def test_a_border_in_place_of_the_margins_is_left_out(originals):
+    framed = np.pad(
+        photo("coffee")[30:380, 60:570], ((40, 40), (55, 55), (0, 0)), constant_values=240
+    )
+    found = originals.find(framed)["coffee"]
+    assert (found.relation, area(found.region)) == ("part", pytest.approx(510 * 350, rel=0.04))
+
+
 @pytest.mark.parametrize("gamma", [1, 1.5])
 def test_a_banner_is_no_change_of_colour(originals, gamma):
     copy = ops.gamma(photo("coffee"), gamma)

@@ -12,7 +12,9 @@ from twinprint.search.geometry import Points, Transform
 
 _SHOWN, _HIDDEN = 0.5, 0.4  # of the mask
 _SIDE, _CELL = 160, 5  # pixels of the grid that the mask is enlarged to
-_ONE_FRAMING = 0.85  # where two overlap so far, a margin that differs was covered and not cut
+_ONE_FRAMING = (
+    0.85  # where two overlap so far, a margin was covered and not cut, unless it is plain
+)
 _SEAM = 12  # grey levels; a stronger step counts no more, so a seam must run all along
 
 
@@ -22,7 +24,7 @@ def trimmed(original: View, query: View, placement: Placement, mask: Floats) -> 
     The mask finds a cut to within a cell or two. A straight seam there, which only the query has,
     places it exactly.
     """
-    if placement.query_share * placement.original_share > _ONE_FRAMING:
+    if placement.whole:
         return placement
     window = Window(placement, _SIDE**2)
     chances, inside, to_query = _enlarged(mask, window)
@@ -30,8 +32,9 @@ def trimmed(original: View, query: View, placement: Placement, mask: Floats) -> 
         return placement
     greys = window.original(original.grey), window.query(query.grey)
     first, second = (cv2.resize(grey, (_SIDE, _SIDE)).astype(np.float32) for grey in greys)
-    left, right = _ends(first, second, shown, inside)
-    top, low = _ends(first.T, second.T, shown.T, inside.T)
+    one_framing = placement.query_share * placement.original_share > _ONE_FRAMING
+    left, right = _ends(first, second, shown, inside, one_framing)
+    top, low = _ends(first.T, second.T, shown.T, inside.T, one_framing)
     box = np.array([(left, top), (right, top), (right, low), (left, low)])
     cut = placement.within(geometry.apply(to_query, box))
     return (
@@ -56,7 +59,11 @@ def hidden(placement: Placement, mask: Floats, shown: Placement) -> list[Points]
 
 
 def _ends(
-    first: Floats, second: Floats, shown: NDArray[np.bool_], inside: NDArray[np.bool_]
+    first: Floats,
+    second: Floats,
+    shown: NDArray[np.bool_],
+    inside: NDArray[np.bool_],
+    only_plain: bool,
 ) -> list[float]:
     """The left and right ends of what is shown. One that was not cut lies outside the grid."""
     shares, rows = shown.sum(0) / inside.sum(0).clip(2 * _CELL), shown.any(1)
@@ -77,7 +84,10 @@ def _ends(
         at, slack = end, _CELL
         if len(strong):
             at, slack = strong[-1] - 1 if beyond < 0 else strong[0] + 1, 2
-        ends.append(at if abs(at - edge) > slack else beyond)
+        margin = second[rows, edge : max(0, at - 2)] if beyond < 0 else second[rows, at + 3 : edge]
+        is_border = margin.size > 0 and np.ptp(np.quantile(margin, (0.1, 0.9))) < _SEAM
+        is_cut = abs(at - edge) > slack and (is_border or not only_plain)
+        ends.append(at if is_cut else beyond)
     return ends
 
 

@@ -42,6 +42,10 @@ class Copy:
     def size(self) -> Size:
         return size_of(self.pixels)
 
+    def seen_from(self, version: "Copy") -> "Copy":
+        """With its transform from another copy of the same source."""
+        return replace(self, transform=self.transform @ np.linalg.inv(version.transform))
+
     def showing(self, pixels: Any) -> "Copy":
         pixels = np.asarray(pixels)
         if pixels.dtype != np.uint8:

@@ -42,7 +42,6 @@ class Sample(NamedTuple):
     kind: str
     mask: Floats | None
     """Where a copy shows the original, if that is known."""
-    pictures: tuple[View, View]
 
 
 class Pairs:
@@ -152,7 +151,7 @@ class Pairs:
         if original := self._stored(listed.pixels):
             for _ in range(2):
                 shot = edits.photograph(Copy.of(art), rng, self._photo)
-                shot = replace(shot, transform=shot.transform @ np.linalg.inv(listed.transform))
+                shot = shot.seen_from(listed)
                 yield from self._placed(original, listed.pixels, shot, "copy", masked=False)
 
     def in_a_stack(self) -> Iterator[Sample]:
@@ -167,7 +166,7 @@ class Pairs:
             return
         for _ in range(3):
             shot, in_view = edits.partly_in_view(Copy.of(art), rng, self._photo)
-            shot = replace(shot, transform=shot.transform @ np.linalg.inv(listed.transform))
+            shot = shot.seen_from(listed)
             if in_view > 0.65 or (in_view < 0.42 and shot.shows.mean() < 0.15 * 255):
                 kind = "copy" if in_view > 0.65 else "scene"
                 yield from self._placed(original, listed.pixels, shot, kind, masked=False)
@@ -258,7 +257,7 @@ class Pairs:
         if original := self._stored(first.pixels):
             for _ in range(count):
                 copy = self._edited(Copy.of(pixels), pick([3, 4, 6], self._rng), without)
-                copy = replace(copy, transform=copy.transform @ np.linalg.inv(first.transform))
+                copy = copy.seen_from(first)
                 whole = bool(first.shows.min())
                 yield from self._placed(original, first.pixels, copy, "copy", masked=whole)
 
@@ -275,8 +274,7 @@ class Pairs:
         link = links[self._rng.choice(len(links), p=weights / weights.sum())]
         first = self._version(link.original)
         if original := self._stored(first.pixels):
-            second = Copy.of(link.query)
-            second = replace(second, transform=link.transform @ np.linalg.inv(first.transform))
+            second = replace(Copy.of(link.query), transform=link.transform).seen_from(first)
             points = geometry.apply(first.transform, link.inliers) if len(link.inliers) else None
             for most in (0, 1) if link.kind == "copy" else (0, 1, 2, 3):
                 copy = self._edited(second, most, _ERASING)
@@ -317,14 +315,14 @@ class Pairs:
         fit = register(original.grey, query.grey, hashed or guess, None if hashed else points)
         if fit is None or (kind == "copy" and not _is_near(fit.placement, truth, points)):
             return
-        closer, fit, planes = examined(
+        _, fit, planes = examined(
             original, query, fit, closely=is_document(original) and rng.random() < 0.65
         )
         mask = None
         if kind == "copy" and masked:
             window = Window(fit.placement, 96 * 96)
             mask = Pyramid(window.query(shows) * window.mask).shrunk((CELLS, CELLS)) / 255
-        yield Sample(planes, kind, mask, (original, closer))
+        yield Sample(planes, kind, mask)
 
 
 def _by_hash(original: View, query: View) -> Placement | None:

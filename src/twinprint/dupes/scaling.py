@@ -13,7 +13,7 @@ from twinprint.dupes.blocks import coefficients
 from twinprint.dupes.records import Lead
 from twinprint.media.base import Pixels, Size, size_of
 from twinprint.sameness.arrays import Floats
-from twinprint.sameness.resampling import reduced_like
+from twinprint.sameness.resampling import reduced_like, with_opencv, with_pillow
 
 _MOST_LINES = 256
 _BANDS = 20
@@ -101,16 +101,16 @@ class Resizing:
 
 def resampled(grey: Pixels, size: Size) -> Pixels:
     """As sharp as can be without aliasing."""
-    return np.asarray(Image.fromarray(grey).resize(size, Image.Resampling.LANCZOS))
+    return with_pillow(Image.Resampling.LANCZOS, grey, size)
 
 
 def resizings(grey: Pixels, target: Pixels) -> Iterator[Pixels]:
     """At the size of `target`, as the usual resizers give it. The likeliest come first."""
-    image, size = Image.fromarray(grey), size_of(target)
+    size = size_of(target)
     for name in "BICUBIC", "LANCZOS", "BILINEAR", "BOX", "NEAREST":
-        yield np.asarray(image.resize(size, Image.Resampling[name]))
+        yield with_pillow(Image.Resampling[name], grey, size)
     for method in cv2.INTER_AREA, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_NEAREST:
-        yield cv2.resize(grey, size, interpolation=method)
+        yield with_opencv(method, grey, size)
 
 
 def unexplained(grey: Pixels, likeness: Pixels) -> float:

@@ -23,30 +23,30 @@ _GAMMA = 2.2
 _LINEAR_LIGHT = (np.arange(256, dtype=np.float32) / 255) ** _GAMMA
 
 
-def _opencv(method: int, pixels: Pixels, size: Size) -> Pixels:
+def with_opencv(method: int, pixels: Pixels, size: Size) -> Pixels:
     return cv2.resize(pixels, size, interpolation=method)
 
 
-def _pillow(method: Image.Resampling, pixels: Pixels, size: Size) -> Pixels:
+def with_pillow(method: Image.Resampling, pixels: Pixels, size: Size) -> Pixels:
     return np.asarray(Image.fromarray(pixels).resize(size, method))
 
 
 def averaged(pixels: Pixels, size: Size) -> Pixels:
-    return pixels if size_of(pixels) == size else _opencv(cv2.INTER_AREA, pixels, size)
+    return pixels if size_of(pixels) == size else with_opencv(cv2.INTER_AREA, pixels, size)
 
 
 def _in_linear_light(pixels: Pixels, size: Size) -> Pixels:
-    light = _opencv(cv2.INTER_AREA, cv2.LUT(pixels, _LINEAR_LIGHT), size)
+    light = with_opencv(cv2.INTER_AREA, cv2.LUT(pixels, _LINEAR_LIGHT), size)
     return cv2.convertScaleAbs(cv2.pow(light, 1 / _GAMMA), alpha=255)
 
 
 _RESIZERS: tuple[Resizer, ...] = (
-    partial(_pillow, Image.Resampling.LANCZOS),
-    partial(_pillow, Image.Resampling.BOX),
-    partial(_pillow, Image.Resampling.NEAREST),
-    partial(_opencv, cv2.INTER_NEAREST),
-    partial(_opencv, cv2.INTER_LINEAR),
-    partial(_opencv, cv2.INTER_CUBIC),
+    partial(with_pillow, Image.Resampling.LANCZOS),
+    partial(with_pillow, Image.Resampling.BOX),
+    partial(with_pillow, Image.Resampling.NEAREST),
+    partial(with_opencv, cv2.INTER_NEAREST),
+    partial(with_opencv, cv2.INTER_LINEAR),
+    partial(with_opencv, cv2.INTER_CUBIC),
     _in_linear_light,
 )
 """One of each family that aliases, rings or weighs light in a way of its own."""

@@ -97,7 +97,7 @@ class PictureSearch:
     def _voted(self, points: Keypoints, frame: Transform, effort: Effort) -> Iterable[Candidate]:
         """`frame` puts the keypoints in the query."""
         found = candidates.by_keypoints(self._index, points, effort.least_support, self._sure())
-        return (each._replace(transform=frame @ each.transform) for each in found)
+        return (each.through(frame) for each in found)
 
     def _try_kin(self, id_: int, same: Pair) -> None:
         """A crop of the query may be registered too, or a picture that holds it."""
@@ -119,8 +119,7 @@ class PictureSearch:
 
     def _frame(self, pair: Pair) -> Transform:
         """A pair may lie in a closer view of the query."""
-        placement = pair.placement
-        return geometry.stretch(placement.query_size, self._query.size) @ placement.transform
+        return pair.placement.rescaled(self._query.size).transform
 
     def _try_negative(self) -> None:
         """Light and dark may be swapped. That is looked for only in a whole picture."""
@@ -150,10 +149,14 @@ class PictureSearch:
                 pair = self._in_still(view, query, guess, placement)
             if pair and (known is None or pair.log_odds > known.log_odds):
                 self.best[guess.id] = pair
-            if pair is None or pair.log_odds < 0:
-                misses -= 1 if pair is None else 2 if guess.support > _STRONG else misses
-                if misses <= 0:
+            if pair is None:
+                misses -= 1
+            elif pair.log_odds < 0:
+                if guess.support <= _STRONG:
                     return
+                misses -= 2
+            if misses <= 0:
+                return
 
     def _in_still(
         self, original: View, query: View, guess: Candidate, at: Placement

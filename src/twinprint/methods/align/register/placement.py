@@ -127,9 +127,14 @@ class Placement:
 
     def near(self, other: "Placement", pixels: float) -> bool:
         """Whether the shared part moves by less than so many pixels of the coarser picture."""
-        transform = geometry.stretch(other.query_size, self.query_size) @ other.transform
+        transform = other.rescaled(self.query_size).transform
         moved = geometry.apply(transform, self.original_region) - self.region
         return bool(np.abs(moved).max() < pixels * max(1.0, self.zoom))
+
+    def rescaled(self, query_size: Size) -> "Placement":
+        """In a view of the query at another size."""
+        transform = geometry.stretch(self.query_size, query_size) @ self.transform
+        return Placement(transform, self.original_size, query_size)
 
     def within(self, bounds: Points | None) -> "Placement":
         return Placement(self.transform, self.original_size, self.query_size, bounds)

@@ -101,4 +101,4 @@ def by_kinship(
     assignments = codebook().recalled(keys["cell"], unpack(words_of(keys).T))
     hits, _ = index.near_points(assignments, known)
     for found in elected(hits, poses(keys.take(hits.row)), least):
-        yield found._replace(transform=frame @ found.transform)
+        yield found.through(frame)

@@ -28,6 +28,10 @@ class Candidate(NamedTuple):
     inliers: Points | None = None
     """The keypoints of the original that agree with the transform."""
 
+    def through(self, frame: Transform) -> "Candidate":
+        """For one that was found in other pixels than the query's, which `frame` puts there."""
+        return self._replace(transform=frame @ self.transform)
+
 
 def elected(hits: Hits, seen: Poses, least: float) -> Iterator[Candidate]:
     """Those with a support of at least `least`, best first. `seen` has the query's keypoints."""

@@ -12,7 +12,6 @@ from twinprint.methods.align.verify import region
 from twinprint.methods.align.verify.changes import Changes, find_changes
 from twinprint.methods.align.verify.planes import planes
 from twinprint.methods.align.verify.verifier import POSSIBLE, Weighing, weigh
-from twinprint.search import geometry
 
 _SAME = 16.0  # log odds, above any that the verifier gives
 _LEAST_ZOOM = 0.33  # a smaller query could not show what tells the original from a look-alike
@@ -39,7 +38,7 @@ class Pair:
     def log_odds(self) -> float:
         return self.weighing.log_odds + self.motion_log_odds if self.weighing else _SAME
 
-    @property
+    @cached_property
     def agreeing(self) -> float:
         """The share of the part that both cover in which the original still shows."""
         if self.weighing is None:
@@ -91,12 +90,8 @@ def is_document(original: View) -> bool:
 def examined(original: View, query: View, fit: Fit, *, closely: bool) -> tuple[View, Fit, Floats]:
     """The view of the query that is read, the polished fit to that, and its planes."""
     if closely and fit.placement.zoom < 0.9:
-        closer = query.enlarged(2 * DOCUMENT_AREA)
-        transform = geometry.stretch(query.size, closer.size) @ fit.placement.transform
-        query, fit = (
-            closer,
-            replace(fit, placement=Placement(transform, original.size, closer.size)),
-        )
+        query = query.enlarged(2 * DOCUMENT_AREA)
+        fit = replace(fit, placement=fit.placement.rescaled(query.size))
     fit = polish(original.grey, query.grey, fit, closely=closely)
     window = Window(fit.placement, DOCUMENT_AREA if closely else 1.2 * AREA, exact=True)
     return query, fit, planes(original, query, window, fit)

@@ -12,9 +12,8 @@ from twinprint.search.geometry import Points, Transform
 
 _SHOWN, _HIDDEN = 0.5, 0.4  # of the mask
 _SIDE, _CELL = 160, 5  # pixels of the grid that the mask is enlarged to
-_ONE_FRAMING = (
-    0.85  # where two overlap so far, a margin was covered and not cut, unless it is plain
-)
+_ONE_FRAMING = 0.85
+"""Where two overlap so far, a margin was covered and not cut, unless it is plain."""
 _SEAM = 12  # grey levels; a stronger step counts no more, so a seam must run all along
 
 
